@@ -1,0 +1,1 @@
+"""Verdicts, review queues, label edits and agreement."""

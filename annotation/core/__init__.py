@@ -1,0 +1,1 @@
+"""Rules and statistics of rating. No Django."""

@@ -1,0 +1,1 @@
+"""Speakers, sessions, takes, their streams and labels; import, access and jobs."""

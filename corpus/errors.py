@@ -1,0 +1,9 @@
+"""The one exception that users are meant to see."""
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message is one plain sentence that names the cause."""
+
+
+class Stale(Refusal):
+    """An edit that was made on an out-of-date copy of the thing edited."""

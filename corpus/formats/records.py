@@ -1,0 +1,102 @@
+"""What every reader returns: small records that point to samples, all on the take's one clock."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+StreamKind = Literal["audio", "ultrasound", "ema", "contour"]
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """When each frame was taken: by a rate and a start, or by a time stamp per frame.
+
+    With stamps, `rate` is 1 / their median step and `start` is the first of them.
+    """
+
+    frames: int
+    rate: float
+    start: float = 0.0
+    stamps: NDArray[np.float64] | None = None
+
+    @classmethod
+    def stamped(cls, stamps: NDArray[np.float64]) -> "Clock":
+        """The clock of two or more rising time stamps, in seconds."""
+        return cls(len(stamps), float(1 / np.median(np.diff(stamps))), float(stamps[0]), stamps)
+
+    def times(self) -> NDArray[np.float64]:
+        return self.start + np.arange(self.frames) / self.rate if self.stamps is None else self.stamps
+
+    def shifted(self, seconds: float) -> "Clock":
+        stamps = None if self.stamps is None else self.stamps + seconds
+        return Clock(self.frames, self.rate, self.start + seconds, stamps)
+
+    @property
+    def end(self) -> float:
+        if self.stamps is None:
+            return self.start + self.frames / self.rate
+        return float(self.stamps[-1]) + 1 / self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Where a stream's samples are and how to read them. `corpus.formats.samples` does the reading."""
+
+    kind: StreamKind
+    format: str
+    files: tuple[Path, ...]
+    clock: Clock
+    channels: tuple[str, ...] = ()
+    meta: dict[str, Any] = field(default_factory=dict)  # JSON values that the format's reader needs
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A labelled interval, or a point if `start == end`."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Tier:
+    name: str
+    kind: Literal["interval", "point"]
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One recording of one prompt. `files` are all the originals that it was read from."""
+
+    name: str
+    files: tuple[Path, ...] = ()
+    streams: tuple[Stream, ...] = ()
+    tiers: tuple[Tier, ...] = ()
+    prompt: str = ""
+    recorded_at: datetime | None = None
+    warnings: tuple[str, ...] = ()
+
+    def stream(self, kind: StreamKind) -> Stream | None:
+        return next((stream for stream in self.streams if stream.kind == kind), None)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How a session's equipment was arranged. `None` and empty values mean the format's own default."""
+
+    sensors: dict[str, str] = field(default_factory=dict)  # the file's sensor or channel number -> our name
+    forward: str | None = None  # the file's axis that points forward, such as "x" or "-y"
+    up: str | None = None
+    unit_mm: float | None = None  # millimetres in one unit of the EMA file
+    audio_channel: int | None = None  # counted from 1
+    crop: tuple[float, float, float, float] | None = None  # left, top, right, bottom, as shares of a picture
+    mirror: bool = False  # the tongue tip is on the first scan line, or on the left of a picture
+    samples_per_mm: float | None = None
+    frame_rate: float | None = None  # for image folders
+    offsets: dict[str, float] = field(default_factory=dict)  # stream kind -> seconds added to its clock

@@ -1,0 +1,1 @@
+"""References, adapted models, experiments and the talking head."""

@@ -1,0 +1,1 @@
+"""Queries, measures, exports and the REST API."""
