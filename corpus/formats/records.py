@@ -25,8 +25,9 @@ class Clock:
 
     @classmethod
     def stamped(cls, stamps: NDArray[np.float64]) -> "Clock":
-        """The clock of two or more rising time stamps, in seconds."""
-        return cls(len(stamps), float(1 / np.median(np.diff(stamps))), float(stamps[0]), stamps)
+        """The clock of one or more rising time stamps, in seconds. A lone frame is given a second."""
+        step = np.median(np.diff(stamps)) if len(stamps) > 1 else 1.0
+        return cls(len(stamps), float(1 / step), float(stamps[0]), stamps)
 
     def times(self) -> NDArray[np.float64]:
         return self.start + np.arange(self.frames) / self.rate if self.stamps is None else self.stamps
@@ -52,6 +53,17 @@ class Stream:
     clock: Clock
     channels: tuple[str, ...] = ()
     meta: dict[str, Any] = field(default_factory=dict)  # JSON values that the format's reader needs
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """An articulograph's sensors, each (frames, 3) on the file's own x, y and z, and the format's usual axes."""
+
+    clock: Clock
+    sensors: dict[str, NDArray]
+    forward: str = "x"
+    up: str = "z"
+    unit_mm: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +93,7 @@ class Take:
     prompt: str = ""
     recorded_at: datetime | None = None
     warnings: tuple[str, ...] = ()
+    refusals: tuple[str, ...] = ()  # why a label or contour file of the take was left out
 
     def stream(self, kind: StreamKind) -> Stream | None:
         return next((stream for stream in self.streams if stream.kind == kind), None)

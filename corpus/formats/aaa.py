@@ -1,0 +1,105 @@
+"""Articulate Assistant Advanced, UltraSuite and TaL: scan lines, their parameter file and the prompt file."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+
+from corpus.errors import Refusal
+from corpus.formats.files import MEGABYTE, checked_size
+from corpus.formats.records import Clock, Stream, Take
+from corpus.formats.tables import parse_number
+from corpus.formats.text import read_text
+from corpus.prompts import without_numbering
+
+PROMPT_LIMIT = MEGABYTE // 10
+# Each parameter's lowest and highest believable value.
+_PARAMETERS = {
+    "NumVectors": (2, 4096),
+    "PixPerVector": (2, 16384),
+    "ZeroOffset": (0, 100_000),
+    "Angle": (1e-5, 1),
+    "PixelsPerMm": (0.01, 1000),
+    "FramesPerSec": (0.1, 10_000),
+    "TimeInSecsOfFirstFrame": (-86_400, 86_400),
+}
+_DATE = re.compile(
+    r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,]+(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?\s*(?:([ap])\.? ?m\.?)?)?",
+    re.IGNORECASE,
+)
+
+
+def read_parameters(path: Path) -> dict[str, float]:
+    pairs = (line.partition("=") for line in read_text(path, PROMPT_LIMIT).splitlines())
+    written = {key.strip().casefold(): value.strip() for key, _, value in pairs}
+    if parse_number(written.get("bitsperpixel", "8")) != 8:
+        raise Refusal(f"{path.name} gives BitsPerPixel={written['bitsperpixel']}, and only 8 can be read.")
+    parameters = {}
+    for key, (lowest, highest) in _PARAMETERS.items():
+        if key.casefold() not in written:
+            raise Refusal(f"{path.name} has no {key} line.")
+        value = parse_number(written[key.casefold()])
+        if value is None or not lowest <= value <= highest:
+            raise Refusal(
+                f"{path.name} gives {key}={written[key.casefold()]}, not a number from {lowest} to {highest}."
+            )
+        parameters[key] = value
+    return parameters
+
+
+def read_ultrasound(path: Path, parameter_file: Path) -> Take:
+    given = read_parameters(parameter_file)
+    lines, samples = int(given["NumVectors"]), int(given["PixPerVector"])
+    frames, left_over = divmod(checked_size(path), lines * samples)
+    if left_over:
+        raise Refusal(
+            f"{path.name} is cut short or does not belong with {parameter_file.name}: "
+            f"it is not a whole number of {lines}x{samples} frames."
+        )
+    fan = {"angle": given["Angle"], "zero_offset": given["ZeroOffset"], "samples_per_mm": given["PixelsPerMm"]}
+    clock = Clock(frames, given["FramesPerSec"], given["TimeInSecsOfFirstFrame"])
+    stream = Stream("ultrasound", "aaa", (path,), clock, meta={"shape": [lines, samples], "fan": fan})
+    warnings = []
+    if given["PixelsPerMm"] == 10:
+        warnings.append("PixelsPerMm is exactly 10, often a placeholder: check the scale in the session's set-up.")
+    return Take(path.stem, streams=(stream,), warnings=tuple(warnings))
+
+
+def read_prompt(path: Path) -> Take:
+    """The prompt, then the date. What follows the date is the client's name, and is never read."""
+    lines = [line.strip() for line in read_text(path, PROMPT_LIMIT).splitlines()]
+    # AAA leaves the first line empty for a take with no prompt; a prompt may itself look like a date.
+    dated = next((index for index, line in enumerate(lines) if index and _DATE.fullmatch(line)), None)
+    if dated is None:
+        return Take(path.stem, prompt=without_numbering(next(filter(None, lines), "")))
+    prompt = without_numbering(" ".join(filter(None, lines[:dated])))
+    if (when := parse_date(lines[dated])) is None:
+        doubt = (
+            f'The date "{lines[dated]}" in {path.name} was left out: which is the day and which the month is unclear.'
+        )
+        return Take(path.stem, prompt=prompt, warnings=(doubt,))
+    return Take(path.stem, prompt=prompt, recorded_at=when)
+
+
+def parse_date(text: str) -> datetime | None:
+    """The one date that `text` can mean, or None."""
+    dates = possible_dates(text)
+    return dates.pop() if len(dates) == 1 else None
+
+
+def possible_dates(text: str) -> set[datetime]:
+    """Windows writes a month-first date with slashes and AM or PM, so only such a date can be read in two ways."""
+    if not (match := _DATE.fullmatch(text.strip())):
+        return set()
+    first, separator, second, third, hours, minutes, seconds, half = match.groups()
+    hour = int(hours or 0) % 12 + 12 * (half.lower() == "p") if half else int(hours or 0)
+    year = int(third) + 2000 * (len(third) <= 2)
+    orders = [(int(first), int(second), int(third))] if len(first) == 4 else [(year, int(second), int(first))]
+    if len(first) < 4 and (int(second) > 12 or (separator == "/" and (half or not hours))):
+        orders.append((year, int(first), int(second)))
+    dates = set()
+    for order in orders:
+        try:
+            dates.add(datetime(*order, hour, int(minutes or 0), int(seconds or 0)))
+        except ValueError:
+            continue
+    return dates

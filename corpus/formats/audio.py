@@ -1,0 +1,39 @@
+"""Sound: whatever libsndfile reads, and otherwise whatever FFmpeg does."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from corpus.errors import Refusal
+from corpus.formats.files import checked_size, reading
+from corpus.formats.records import Clock, Stream, Take
+
+RATES = range(1_000, 768_001)
+# libsndfile reads what is left of a cut file, and only notes in its log that the header promised more.
+_CUT_SHORT = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_UNKNOWN_LENGTH = 0x7FFF0000  # recorders that write to a pipe declare this much or more
+
+
+def read(path: Path) -> Take:
+    checked_size(path)
+    with reading(path, "sound"), soundfile.SoundFile(path) as file:
+        cut = _CUT_SHORT.search(file.extra_info)
+        if cut and int(cut[2]) + 1 < int(cut[1]) < _UNKNOWN_LENGTH:
+            raise Refusal(f"{path.name} is cut short: it holds {int(cut[2]):,} of its {int(cut[1]):,} bytes of sound.")
+        return Take(path.stem, streams=(describe(path, "sound", Clock(file.frames, file.samplerate), file.channels),))
+
+
+def describe(path: Path, format: str, clock: Clock, channels: int) -> Stream:
+    if clock.frames == 0:
+        raise Refusal(f"{path.name} holds no sound.")
+    if round(clock.rate) not in RATES:
+        raise Refusal(f"{path.name} claims {clock.rate:g} samples a second, which is not a rate for sound.")
+    return Stream("audio", format, (path,), clock, tuple(str(number + 1) for number in range(channels)))
+
+
+def samples(stream: Stream) -> NDArray[np.float32]:
+    """(frames, channels)."""
+    return soundfile.read(stream.files[0], dtype="float32", always_2d=True)[0]

@@ -1,0 +1,76 @@
+"""Reading a stream's samples, as the session's set-up says. Readers depend only on `format`, `files` and `meta`."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.dsp.fan import Fan
+from corpus.errors import Refusal
+from corpus.formats import audio, ema, sensors
+from corpus.formats.files import checked_size, reading
+from corpus.formats.records import Setup, Stream
+
+
+def read_sound(stream: Stream, setup: Setup) -> tuple[NDArray[np.float32], int]:
+    """One channel (the first, unless the set-up names another) and its rate. Mono sound has no choice to make."""
+    with reading(stream.files[0], "sound"):
+        channels = audio.samples(stream)
+    channel = (setup.audio_channel or 1) if channels.shape[1] > 1 else 1
+    if channel > channels.shape[1]:
+        raise Refusal(f"The session's set-up asks for audio channel {channel}, but the take has {channels.shape[1]}.")
+    sound = np.ascontiguousarray(channels[:, channel - 1])
+    return sound if np.isfinite(sound).all() else np.nan_to_num(sound, posinf=1, neginf=-1), round(stream.clock.rate)
+
+
+def read_frames(stream: Stream, setup: Setup, start: int = 0, stop: int | None = None) -> NDArray[np.uint8]:
+    """Frames `start` to `stop`, with the tongue tip last: (n, lines, samples) of a fan, or (n, height, width).
+
+    Headerless formats give a read-only view of the file, which costs memory only where it is read.
+    """
+    with reading(stream.files[0], "ultrasound"):
+        frames = _mapped(stream)[start:stop]
+    if "fan" in stream.meta:
+        return frames[:, ::-1] if setup.mirror else frames
+    rows, columns = crop_of(stream, setup)
+    return frames[:, rows, columns][:, :, :: -1 if setup.mirror else 1]
+
+
+def _mapped(stream: Stream) -> NDArray[np.uint8]:
+    shape = stream.meta["shape"]
+    frames = checked_size(stream.files[0]) // math.prod(shape)
+    return np.asarray(np.memmap(stream.files[0], np.uint8, "r", shape=(frames, *shape)))
+
+
+def crop_of(stream: Stream, setup: Setup) -> tuple[slice, slice]:
+    """The rows and columns of a picture that the set-up keeps: at least one of each."""
+    height, width = stream.meta["shape"]
+    left, top, right, bottom = setup.crop or (0, 0, 1, 1)
+
+    def kept(low: float, high: float, size: int) -> slice:
+        first = min(round(low * size), size - 1)
+        return slice(first, max(round(high * size), first + 1))
+
+    return kept(top, bottom, height), kept(left, right, width)
+
+
+def fan_of(stream: Stream, setup: Setup) -> Fan | None:
+    """The geometry of scan lines; None for pictures."""
+    if (fan := stream.meta.get("fan")) is None:
+        return None
+    lines, samples = stream.meta["shape"]
+    return Fan(lines, samples, fan["angle"], fan["zero_offset"], setup.samples_per_mm or fan["samples_per_mm"])
+
+
+def read_points(stream: Stream, setup: Setup) -> dict[str, NDArray[np.float64]]:
+    """(n, 2) a sensor in mm, x forward and y up, with NaN in gaps. Names are those of `sensors.SENSORS` where known."""
+    points = sensors.oriented(ema.read_tracks(stream.format, stream.files), setup)
+    return {name: points[channel] for channel, name in sensors.our_names(points, setup).items()}
+
+
+def read_contours(stream: Stream, setup: Setup) -> NDArray[np.float64]:
+    """(n, points, 2) from root to tip, with NaN where a point is missing.
+
+    Over a fan they are mm from its apex, as in `Fan.to_mm`; over pictures, (column, row) of `read_frames`.
+    """
+    raise Refusal(f"Contours in the format {stream.format} cannot be read.")

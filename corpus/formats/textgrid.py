@@ -1,0 +1,127 @@
+"""Reading Praat TextGrids: long, short, chronological and binary."""
+
+import io
+import math
+import re
+import struct
+from pathlib import Path
+
+from corpus.errors import Refusal
+from corpus.formats.files import read_bytes, reading
+from corpus.formats.records import Item, Take, Tier
+from corpus.formats.text import TEXT_LIMIT, decode
+
+# Every text form is one stream of numbers and quoted strings. Words, [indices] and !comments between them mean nothing.
+_TOKEN = re.compile(
+    r"""(?: [^"!\[0-9+.-]++ | ![^\n]*+ | \[[^\]\n"]*+\]?+ )*+
+        ( "[^"]*+(?:""[^"]*+)*+" | [0-9+.-][^\s"!]*+ | " | \Z )""",
+    re.VERBOSE,
+)
+_WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens an item
+_BINARY = b"ooBinaryFile\x08TextGrid"
+
+
+def read(path: Path) -> Take:
+    data = read_bytes(path, TEXT_LIMIT)
+    repairs: list[str] = []
+    with reading(path, "a TextGrid"):
+        tiers = _binary(data) if data.startswith(_BINARY) else _text(decode(data, path.name), path.name, repairs)
+    return checked_labels(path, tiers, repairs)
+
+
+def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
+    """Refuses impossible times, and reports intervals that Praat would lose."""
+    for tier in tiers:
+        for item in tier.items:
+            if not -math.inf < item.start < item.end < math.inf:
+                where = f'in tier "{tier.name}" at {item.start:g} s'
+                if item.start != item.end or not math.isfinite(item.start):
+                    raise Refusal(f"{path.name} has an interval that ends before it starts, {where}.")
+                if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
+                    repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
+    return Take(path.stem, tiers=tuple(tiers), warnings=tuple(repairs))
+
+
+def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
+    tokens = [token for token in _TOKEN.findall(text) if token]
+    if '"' in tokens:
+        raise Refusal(f"{name} is cut short, or has a quotation mark that is never closed.")
+    if tokens and tokens[0].startswith('"Praat chronological'):
+        return _chronological(tokens)
+    if len(tokens) < 2 or not tokens[0].startswith('"ooTextFile') or not tokens[1].startswith('"TextGrid'):
+        raise Refusal(f"{name} is not a TextGrid: it does not begin as Praat's files do.")
+    if len(tokens) == 4 and "<absent>" in text:
+        return []
+    tiers, at = [], 5
+    while at < len(tokens):
+        width, title, declared = _WIDTHS[tokens[at]], _string(tokens[at + 1]), int(tokens[at + 4])
+        start, end = _numbers(tokens[at + 2 : at + 4])
+        first = at = at + 5
+        while at < len(tokens) and tokens[at][0] != '"':
+            at += width
+        body = tokens[first:at]
+        starts, ends = _numbers(body[0::width]), _numbers(body[width - 2 :: width])
+        items = tuple(map(Item, starts, ends, map(_string, body[width - 1 :: width])))
+        if len(items) != declared or at > len(tokens):
+            reaches_end = bool(items) and items[-1].end >= end
+            if at > len(tokens) or (at == len(tokens) and len(items) < declared and not reaches_end):
+                raise Refusal(f'{name} is cut short: tier "{title}" holds {len(items)} of its {declared} labels.')
+            repairs.append(
+                f'Tier "{title}" of {name} declares {declared} labels and holds {len(items)}; all were kept.'
+            )
+        blank = (Item(start, end, ""),)  # as Praat reads an interval tier with nothing in it
+        tiers.append(Tier(title, "interval", items or blank) if width == 3 else Tier(title, "point", items))
+    if len(tiers) < int(tokens[4]):
+        raise Refusal(f"{name} is cut short: it holds {len(tiers)} of its {int(tokens[4])} tiers.")
+    return tiers
+
+
+def _string(token: str) -> str:
+    if token[0] != '"':
+        raise ValueError("a number stands where a label should")
+    return token[1:-1].replace('""', '"')
+
+
+def _numbers(tokens: list[str]) -> list[float]:
+    return [float(token.replace(",", ".")) for token in tokens]
+
+
+def _chronological(tokens: list[str]) -> list[Tier]:
+    at = 4 + 4 * int(tokens[3])
+    heads = [(_WIDTHS[tokens[index]], _string(tokens[index + 1])) for index in range(4, at, 4)]
+    items: dict[int, list[Item]] = {number: [] for number in range(len(heads))}
+    while at < len(tokens):
+        number = int(tokens[at]) - 1
+        width = heads[number][0]
+        times = _numbers(tokens[at + 1 : at + width])
+        items[number].append(Item(times[0], times[-1], _string(tokens[at + width])))
+        at += width + 1
+    return [
+        Tier(title, "interval" if width == 3 else "point", tuple(items[number]))
+        for number, (width, title) in enumerate(heads)
+    ]
+
+
+def _binary(data: bytes) -> list[Tier]:
+    file = io.BytesIO(data[len(_BINARY) :])
+
+    def unpack(layout: str) -> tuple:
+        return struct.unpack(layout, file.read(struct.calcsize(layout)))
+
+    def string() -> str:
+        if (length := unpack(">H")[0]) != 0xFFFF:
+            return unpack(f"{length}s")[0].decode("latin-1")
+        # The length counts characters, and one beyond 16 bits takes two units.
+        units = (unpack("2s")[0] for _ in range(unpack(">H")[0]))
+        return b"".join(u + unpack("2s")[0] if 0xD8 <= u[0] <= 0xDB else u for u in units).decode("utf-16-be")
+
+    tiers = []
+    for _ in range(unpack(">I")[0] if unpack(">dd?")[2] else 0):
+        kind = file.read(unpack("B")[0]).decode()
+        width = _WIDTHS[f'"{kind}"']
+        title, items = string(), []
+        for _ in range(unpack(">ddI")[2]):
+            times = unpack(f">{width - 1}d")
+            items.append(Item(times[0], times[-1], string()))
+        tiers.append(Tier(title, "interval" if width == 3 else "point", tuple(items)))
+    return tiers
