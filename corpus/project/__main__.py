@@ -1,0 +1,3 @@
+from corpus.project.cli import main
+
+main()

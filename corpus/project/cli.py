@@ -1,0 +1,47 @@
+"""The `sagittal` command."""
+
+import os
+import sys
+
+from corpus.errors import Refusal
+
+# These neither need the database nor may create it.
+WITHOUT_DATABASE = {"help", "version", "check", "inspect", "makemigrations", "migrate", "restore"}
+
+
+def main() -> None:
+    os.umask(0o077)
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "corpus.project.settings")
+    try:
+        run(sys.argv[1:])
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(f"{error.filename or 'Stopped'}: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands, load_command_class
+    from django.db import OperationalError
+
+    django.setup()
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print("usage: sagittal COMMAND [--help]\n")
+        for name, app in sorted(get_commands().items()):
+            if app in ("corpus", "annotation", "modeling", "research"):
+                print(f"  {name:<10} {load_command_class(app, name).help}")
+        return
+    try:
+        if arguments[0] in get_commands().keys() - WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
+            from corpus.project.upgrade import bring_up_to_date
+
+            bring_up_to_date()
+        execute_from_command_line(["sagittal", *arguments])
+    except OperationalError as error:
+        raise Refusal(f"The database could not be used: {str(error).splitlines()[0]}.") from error

@@ -1,0 +1,27 @@
+"""The data folder, set up on first use."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+
+def open_home() -> Path:
+    home = Path(os.environ.get("SAGITTAL_HOME") or platformdirs.user_data_dir("sagittal", appauthor=False))
+    home = home.expanduser().resolve()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if home.stat().st_mode & 0o077:
+        home.chmod(0o700)
+    for name in ("locks", "tmp"):
+        (home / name).mkdir(exist_ok=True)
+    return home
+
+
+def secret_key(home: Path) -> str:
+    path = home / "secret-key"
+    with FileLock(home / "locks" / "secret-key"):
+        if not path.exists() or not path.stat().st_size:
+            path.write_text(secrets.token_urlsafe(64))
+        return path.read_text()

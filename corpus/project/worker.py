@@ -1,0 +1,29 @@
+"""One Celery process, as the launcher starts it: `python -m corpus.project.worker QUEUE`."""
+
+import os
+import sys
+import warnings
+
+import django
+
+from corpus.project.launcher import exit_with_launcher
+
+
+def main(queue: str) -> None:
+    exit_with_launcher()
+    django.setup()
+    from corpus.jobs import waking
+    from corpus.project.celery import app
+    from corpus.signals import worker_started
+
+    if queue == "slow" and hasattr(os, "nice"):
+        os.nice(10)
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
+    waking.start(watch=queue)
+    worker_started.send(None, queue=queue)
+    options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]
+    app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", *options])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,14 @@
+"""How this app tells the ones above it of a change. All are sent inside the transaction that makes the change."""
+
+from django.dispatch import Signal
+
+# speaker, utterance_ids: takes came in, or their streams, prompts, trims, masks or session set-up changed.
+takes_changed = Signal()
+# utterance: labels were added, replaced or edited.
+labels_changed = Signal()
+# speaker: its rows and files are about to be deleted.
+speaker_erasing = Signal()
+# queue: a worker process is about to take jobs. Not in a transaction.
+worker_started = Signal()
+# job: its function has returned or raised. Not in a transaction.
+job_ended = Signal()

@@ -1,0 +1,63 @@
+"""Adding and changing speakers, their sessions and their facts."""
+
+import math
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from corpus import access
+from corpus.errors import Refusal
+from corpus.models import Corpus, Session, Speaker
+
+
+def _clean(text: str, what: str, longest: int) -> str:
+    """Codes and session names become folder names in exports."""
+    text = " ".join(text.split())
+    if not text.strip(".") or len(text) > longest or set(text) & set("/\\") or not text.isprintable():
+        raise Refusal(f"A {what} needs 1 to {longest} characters, and no slash.")
+    return text
+
+
+@transaction.atomic
+def get_or_add(corpus: Corpus, code: str, user: access.Who = None) -> Speaker:
+    """A therapist who adds a speaker becomes their therapist, and may not add to another's patient."""
+    code = _clean(code, "speaker code", 100)
+    speaker, created = Speaker.objects.get_or_create(corpus=corpus, code=code)
+    if created and user and access.role(user, corpus.pk) == access.Role.THERAPIST:
+        speaker.therapists.add(user.pk)
+    if not access.allows(user, access.Can.CARE, speaker):
+        raise Refusal(f"The code {code} is not yours to use: choose another, or ask the corpus's owner.")
+    return speaker
+
+
+def get_or_add_session(speaker: Speaker, name: str) -> Session:
+    return speaker.sessions.get_or_create(name=_clean(name, "session name", 200))[0]
+
+
+@transaction.atomic
+def set_facts(holder: Speaker | Session, facts: Mapping[str, str | float]) -> None:
+    """Sets these facts and keeps the others. Empty text removes one. Keys are lower case, with `_` for a space."""
+    for key, value in facts.items():
+        key, text = (
+            "_".join(key.casefold().split()),
+            f"{value:.15g}" if isinstance(value, float) else str(value).strip(),
+        )
+        if not 0 < len(key) <= 100 or len(text) > 2000:
+            raise Refusal("A fact needs a name of 1 to 100 characters, and a value of at most 2,000.")
+        if text:
+            holder.facts.update_or_create(key=key, defaults={"text": text, "number": _number(text)})
+        else:
+            holder.facts.filter(key=key).delete()
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def set_consent(speaker: Speaker, consent: bool) -> None:
+    speaker.consent = consent
+    speaker.save(update_fields=["consent"])

@@ -1,0 +1,100 @@
+"""Files in the data folder.
+
+    files/SPEAKER/   originals and models, named by their checksums and never changed
+    cache/SPEAKER/   derived files, which may be deleted at any time
+    tmp/             uploads and files being written
+
+SPEAKER is a random id, so a path says nothing of the person, and erasing one removes two folders.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from filelock import BaseFileLock, FileLock
+
+from corpus.models import Speaker, StoredFile
+
+
+def absolute(path: str) -> Path:
+    return settings.HOME / path
+
+
+def folder(area: str, speaker: Speaker) -> Path:
+    return settings.HOME / area / speaker.uid.hex
+
+
+def lock(name: str) -> BaseFileLock:
+    """A lock across processes, which the system releases when its holder dies."""
+    return FileLock(settings.HOME / "locks" / name)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _draft(target: Path, suffix: str = "") -> Iterator[Path]:
+    target.mkdir(parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(prefix="draft-", suffix=suffix, dir=target)
+    os.close(descriptor)
+    try:
+        yield Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def _name_by_checksum(speaker: Speaker, draft: Path, name: str, sha256: str) -> StoredFile:
+    suffix = Path(name).suffix.lower()
+    target = draft.with_name(sha256 + (suffix if re.fullmatch(r"\.[a-z0-9_]{1,12}", suffix) else ""))
+    size = draft.stat().st_size
+    draft.replace(target)
+    path = target.relative_to(settings.HOME).as_posix()
+    return StoredFile(speaker=speaker, name=name[-255:], path=path, sha256=sha256, size=size)
+
+
+def copy_in(speaker: Speaker, source: Path) -> StoredFile:
+    """Copies and checksums in one pass. Call `flush` before saving the row that this returns."""
+    digest = hashlib.sha256()
+    with _draft(folder("files", speaker)) as draft:
+        with source.open("rb", buffering=0) as reader, draft.open("wb") as writer:
+            while block := reader.read(1 << 20):
+                digest.update(block)
+                writer.write(block)
+        return _name_by_checksum(speaker, draft, source.name, digest.hexdigest())
+
+
+def write(speaker: Speaker, name: str, writer: Callable[[Path], object]) -> StoredFile:
+    """Stores what `writer` writes to the path that it is given. The row that this returns is not saved yet."""
+    with _draft(folder("files", speaker), Path(name).suffix) as draft:
+        writer(draft)
+        file = _name_by_checksum(speaker, draft, name, checksum(draft))
+    flush([file])
+    return file
+
+
+def flush(files: Iterable[StoredFile]) -> None:
+    """Waits until the files and their names are on the disk, so that no row outlives its file in a power cut."""
+    paths = [absolute(file.path) for file in files]
+    for path in [*paths, *{path.parent for path in paths}]:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def cached(speaker: Speaker, name: str, writer: Callable[[Path], object], fresh: bool = False) -> Path:
+    """The derived file `name`, which `writer` makes if it is missing. The name must change when the content would."""
+    path = folder("cache", speaker) / name
+    if fresh or not path.exists():
+        with _draft(path.parent, path.suffix) as draft:
+            writer(draft)
+            draft.replace(path)
+    return path
