@@ -1,0 +1,1 @@
+"""Timings and accuracy, beside peers and targets: `make bench`."""

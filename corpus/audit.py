@@ -1,0 +1,49 @@
+"""The log of who viewed, changed and exported what."""
+
+from collections.abc import Callable, Iterable
+
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
+from django.core.cache import cache
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+
+from corpus.models import AuditEvent, Corpus, Speaker
+
+Action = AuditEvent.Action
+REPEAT_SECONDS = 600  # looking at the same thing again within this time is one event
+
+
+def record(
+    user: AbstractBaseUser | AnonymousUser | None, action: str, what: str, about: Iterable[Speaker | Corpus]
+) -> None:
+    """One event for each speaker or corpus. `what` outlives erasure, so it must hold no name, code or prompt."""
+    who = user.get_username() if user else "(command line)"
+    AuditEvent.objects.bulk_create(
+        AuditEvent(corpus_id=one.corpus_id, speaker=one, who=who, action=action, what=what)
+        if isinstance(one, Speaker)
+        else AuditEvent(corpus=one, who=who, action=action, what=what)
+        for one in about
+    )
+
+
+def note(request: HttpRequest, speaker: Speaker, thing: Model, exported: bool = False) -> None:
+    """Has the request logged as touching `thing`, if it succeeds."""
+    kind = {"utterance": "take"}.get(str(thing._meta.model_name), thing._meta.model_name)
+    request.META.setdefault("sagittal.audit", {})[f"{kind} {thing.pk}"] = (speaker, exported)
+
+
+def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def log(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code >= 400 or request.META.get("sagittal.refused"):
+            return response
+        route = request.resolver_match.url_name if request.resolver_match else ""
+        for what, (speaker, exported) in request.META.get("sagittal.audit", {}).items():
+            if exported or request.method not in ("GET", "HEAD"):
+                action = Action.EXPORTED if exported else Action.CHANGED
+                record(request.user, action, f"{what} ({route})", Speaker.objects.filter(pk=speaker.pk))
+            elif cache.add(f"viewed:{request.user.pk}:{speaker.uid}:{what.replace(' ', ':')}", True, REPEAT_SECONDS):
+                record(request.user, Action.VIEWED, what, [speaker])
+        return response
+
+    return log

@@ -1,0 +1,74 @@
+"""Declaring a kind of job, and what its function is given."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+
+from corpus.models import Job, Speaker
+
+
+class Cancelled(Exception):
+    """Unwinds a job that was cancelled, or whose speaker was erased."""
+
+
+class Run:
+    """A job being run."""
+
+    def __init__(self, job: Job, show: Callable[[float, str], None] | None = None) -> None:
+        self.job, self._show, self._saved = job, show, time.monotonic()
+
+    @property
+    def speaker(self) -> Speaker:
+        assert self.job.speaker
+        return self.job.speaker
+
+    def progress(self, share: float, message: str = "") -> None:
+        """Cheap enough for any loop. The last message stays as the job's outcome. Raises if the job was cancelled."""
+        self.job.progress, self.job.message = share, message or self.job.message
+        if self._show:
+            self._show(share, self.job.message)
+        if time.monotonic() - self._saved > 0.5:
+            running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING)
+            if not running.update(progress=share, message=self.job.message):
+                raise Cancelled
+            self._saved = time.monotonic()
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    function: Callable[..., Any]
+    queue: str
+    priority: int
+    lock: str
+    report: str
+
+
+_KINDS: dict[str, Kind] = {}
+
+
+def kind(
+    name: str, title: str, *, queue: str = "slow", priority: int = 0, lock: str = "", report: str = ""
+) -> Callable[[Callable[..., Any]], Kind]:
+    """Declares `function(run, **arguments)`, which returns JSON values or raises `Refusal`, as a kind of job.
+
+    The "fast" queue is for re-adaptations alone. Higher priorities go first. Jobs with the same `lock` and speaker
+    (or corpus, if they have no speaker) never overlap. `report` is a template that shows `job.result`.
+    """
+
+    def declare(function: Callable[..., Any]) -> Kind:
+        _KINDS[name] = Kind(name, title, function, queue, priority, lock, report)
+        return _KINDS[name]
+
+    return declare
+
+
+def named(name: str) -> Kind:
+    for module in settings.JOB_MODULES:
+        import_module(module)
+    return _KINDS[name]

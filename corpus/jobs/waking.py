@@ -1,0 +1,56 @@
+"""Waking the workers, from a thread of its own so that no click waits for the broker.
+
+Commands send nothing. Each worker looks once a second for work that nobody was told of, or whose process has died.
+"""
+
+import logging
+import queue as queues
+import threading
+from contextlib import suppress
+
+from django.db import close_old_connections
+from django.utils import timezone
+
+from corpus.models import Job
+
+_wanted: queues.SimpleQueue[str] | None = None
+log = logging.getLogger(__name__)
+
+
+def wake(queue: str) -> None:
+    if _wanted is not None:
+        _wanted.put(queue)
+
+
+def start(watch: str = "") -> None:
+    """Lets this process send wake-ups. A worker also watches its own queue."""
+    global _wanted
+    _wanted = queues.SimpleQueue()
+    threading.Thread(target=_send, args=[_wanted, watch], daemon=True).start()
+
+
+def _send(wanted: queues.SimpleQueue[str], watch: str) -> None:
+    from corpus.jobs import running
+    from corpus.project.celery import busy, work
+
+    failing = False
+    while True:
+        names = set()
+        with suppress(queues.Empty):
+            names.add(wanted.get(timeout=1))
+            while True:
+                names.add(wanted.get_nowait())
+        try:
+            if watch and not names:
+                close_old_connections()
+                running.recover()
+                due = Job.objects.filter(state=Job.State.QUEUED, queue=watch, due__lte=timezone.now())
+                if not busy.is_set() and due.exists():
+                    names.add(watch)
+            for name in names:
+                work.apply_async([name], queue=name)
+            failing = False
+        except Exception:
+            if not failing:
+                log.exception("The workers could not be woken; trying again")
+            failing = True

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management.base import CommandParser
+
+from corpus.accounts import links
+from corpus.errors import Refusal
+from corpus.management import base
+
+
+class Command(base.Command):
+    help = "Print a link that signs a user in once"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("user", nargs="?", help="default: the administrator")
+        parser.add_argument("--port", type=int, default=8000, help="the server's")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        user = User.objects.filter(username=options["user"]).first() if options["user"] else links.administrator()
+        if user is None:
+            raise Refusal(f"There is no user called {options['user']}.")
+        self.stdout.write((settings.PUBLIC_URL or f"http://127.0.0.1:{options['port']}") + links.one_time_login(user))

@@ -1,0 +1,47 @@
+"""The lists of speakers and of a session's takes."""
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Max, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from corpus import access
+from corpus.access import Can
+from corpus.models import Utterance
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    found = access.speakers(request.user).filter(code__icontains=search).order_by("corpus__name", "code")
+    page = Paginator(found.select_related("corpus").prefetch_related("facts"), 100).get_page(request.GET.get("page"))
+    counts = (
+        Utterance.objects.filter(session__speaker__in=[speaker.pk for speaker in page])
+        .values("session__speaker")
+        .annotate(
+            takes=Count("pk"),
+            sessions=Count("session", distinct=True),
+            latest=Max("session__date"),
+            valid=Count("pk", filter=Q(verdict=Utterance.Verdict.VALID)),
+            unreviewed=Count("pk", filter=Q(verdict="")),
+        )
+    )
+    by_speaker = {row["session__speaker"]: row for row in counts}
+    rows = [(speaker, by_speaker.get(speaker.pk), access.is_blind(request.user, speaker.corpus)) for speaker in page]
+    context = {"page": page, "rows": rows, "search": search, "corpora": access.corpora(request.user, Can.CARE)}
+    return render(request, "corpus/home.html", context)
+
+
+@require_safe
+def session(request: HttpRequest, pk: int) -> HttpResponse:
+    session = access.get_session(request, pk)
+    takes = session.utterances.order_by("pk").prefetch_related("streams")
+    context = {
+        "session": session,
+        "speaker": session.speaker,
+        "page": Paginator(takes, 100).get_page(request.GET.get("page")),
+        "can": access.rights(request.user, session.speaker),
+        "blind": access.is_blind(request.user, session.speaker.corpus),
+    }
+    return render(request, "corpus/session.html", context)

@@ -1,0 +1,1 @@
+"""The talking head on a stored take."""

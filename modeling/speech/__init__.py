@@ -1,0 +1,1 @@
+"""Models of the sound: inversion, alignment and suggestions."""

@@ -1,0 +1,102 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from django.core.cache import cache
+from django.test import Client
+
+from benchmarks.installation import SHARED, Installation, chromium
+from corpus import speakers
+from corpus.jobs import running
+from corpus.models import Corpus, Job, Membership
+
+
+def need(present, what):
+    """Skips a test that lacks something, except in CI, where everything must run."""
+    if not present:
+        (pytest.fail if os.environ.get("SAGITTAL_NO_SKIPS") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(autouse=True)
+def home(settings, tmp_path_factory):
+    settings.HOME = tmp_path_factory.mktemp("home")
+    for name in ("locks", "tmp"):
+        (settings.HOME / name).mkdir()
+    cache.clear()
+    yield settings.HOME
+    shutil.rmtree(settings.HOME, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    need(SHARED.is_dir(), "../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def proving_corpus(shared, tmp_path_factory):
+    """A fifth of the simulated corpus, with REF and M1: `corpus/`, `unseen/` and `truth/`. Do not change it."""
+    out = tmp_path_factory.mktemp("proving")
+    build = [sys.executable, shared / "proving-corpus/build.py", out, "--fraction", "0.2", "--speakers", "REF", "M1"]
+    subprocess.run(build, check=True, capture_output=True)
+    yield out
+    shutil.rmtree(out)
+
+
+@pytest.fixture
+def corpus(db):
+    return Corpus.objects.create(name="Clinic")
+
+
+@pytest.fixture
+def speaker(corpus):
+    return speakers.get_or_add(corpus, "C1")
+
+
+@pytest.fixture
+def session(speaker):
+    return speakers.get_or_add_session(speaker, "first")
+
+
+@pytest.fixture
+def member(corpus, django_user_model):
+    """`member("annotator")` is a signed-in test client, with `.user`. `member(None)` is an outsider."""
+
+    def sign_in(role, name=None, patients=(), **membership):
+        client = Client()
+        client.user = django_user_model.objects.create_user(name or role or "outsider")
+        if role:
+            Membership.objects.create(corpus=corpus, user=client.user, role=role, **membership)
+        client.user.patients.set(patients)
+        client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def work(db):
+    """`work()` runs the queued jobs here, as workers would; `work("adapt")` runs only those kinds."""
+
+    def run(*kinds):
+        running.finish(Job.objects.filter(kind__in=kinds) if kinds else Job.objects.all())
+
+    return run
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """An empty home for real commands and a real server. See `benchmarks.installation`."""
+    with Installation.like_this_one(tmp_path / "home") as installation:
+        yield installation
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright's event loop forbids the ORM while this lives: use `installation.python` instead."""
+    need(shutil.which("chromium"), "Chromium")
+    with chromium() as browser:
+        yield browser
