@@ -1,0 +1,81 @@
+"""The one rule that gives the verdict in force on a take, or on a span of it.
+
+Read the verdicts in the order in which they arrived, less those that were undone or withdrawn.
+
+1. Each rater has one vote: their latest rating. "Cannot judge" is no vote.
+2. If all votes agree, that is the verdict. If they differ, the item is disputed.
+3. A settlement sets all earlier votes aside and becomes its author's vote. A later rating can dispute it again.
+4. A verdict from a table sets all earlier votes aside too, and stands until somebody votes after it.
+"""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Protocol, TypeVar
+
+VALID, MISPRONOUNCED, BAD_RECORDING = "valid", "mispronounced", "bad-recording"
+CANNOT_JUDGE, WITHDRAWN, DISPUTED = "cannot-judge", "withdrawn", "disputed"
+VOTES = (VALID, MISPRONOUNCED, BAD_RECORDING)
+
+
+class Kind(StrEnum):
+    RATING = "rating"
+    SETTLEMENT = "settlement"
+    TABLE = "table"
+
+
+class Given(Protocol):
+    """What the rule reads of a verdict. One that is `WITHDRAWN` cancels the one it `undoes`, or all of its author's."""
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def rater(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def value(self) -> str: ...
+    @property
+    def undoes(self) -> str: ...
+
+
+V = TypeVar("V", bound=Given)
+
+
+def _author(verdict: Given) -> str | None:
+    """All tables speak with one voice, whoever sent them."""
+    return None if verdict.kind == Kind.TABLE else verdict.rater
+
+
+def standing(history: Iterable[V]) -> list[V]:
+    """The verdicts that were neither undone nor withdrawn, oldest first."""
+    history = list(history)
+    undone = {(verdict.rater, verdict.undoes) for verdict in history if verdict.undoes}
+    kept: list[V] = []
+    for verdict in history:
+        if verdict.undoes or (verdict.rater, verdict.key) in undone:
+            continue
+        if verdict.value == WITHDRAWN:
+            kept = [earlier for earlier in kept if _author(earlier) != _author(verdict)]
+        else:
+            kept.append(verdict)
+    return kept
+
+
+def ratings(history: Iterable[V]) -> dict[str, V]:
+    """Each rater's own latest rating, which no settlement changes. Agreement is measured on these."""
+    return {verdict.rater: verdict for verdict in standing(history) if verdict.kind == Kind.RATING}
+
+
+def in_force(history: Iterable[V]) -> tuple[str, list[V]]:
+    """The verdict in force ("" if there is none), and the verdicts that it rests on, oldest first."""
+    latest: dict[str | None, V] = {}
+    for verdict in standing(history):
+        if verdict.kind != Kind.RATING:
+            latest.clear()
+        elif verdict.value in VOTES:
+            latest.pop(None, None)
+        latest.pop(_author(verdict), None)
+        latest[_author(verdict)] = verdict
+    votes = [verdict for verdict in latest.values() if verdict.value in VOTES] or list(latest.values())
+    values = {verdict.value for verdict in votes}
+    return DISPUTED if len(values) > 1 else next(iter(values), ""), votes

@@ -1,0 +1,6 @@
+from annotation.models.edits import Edit
+from annotation.models.queues import Queue
+from annotation.models.suggestions import Suggestion
+from annotation.models.verdicts import Rating, Span, Verdict
+
+__all__ = ["Edit", "Queue", "Rating", "Span", "Suggestion", "Verdict"]

@@ -1,0 +1,6 @@
+"""How this app tells the ones above it of a change."""
+
+from django.dispatch import Signal
+
+# speaker: a verdict in force changed. Sent inside the transaction, once for each speaker.
+verdicts_changed = Signal()

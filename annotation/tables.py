@@ -1,0 +1,130 @@
+"""Verdicts from a table: every row goes in, or none."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import TypeVar
+
+from annotation import verdicts
+from annotation.core import rule
+from annotation.verdicts import Judgement
+from corpus import access
+from corpus.errors import Refusal
+from corpus.formats.tables import Row, column_key, parse_table
+from corpus.models import Corpus, Session, Speaker
+
+REQUIRED = ("speaker", "session", "take", "verdict")
+OPTIONAL = ("start", "end", "target", "produced", "error", "note", "rater")
+HEADINGS = {
+    "speaker_id": "speaker",
+    "speaker_code": "speaker",
+    "utterance": "take",
+    "file": "take",
+    "start_s": "start",
+    "end_s": "end",
+    "start_time": "start",
+    "end_time": "end",
+    "notes": "note",
+}
+SPELLINGS = {"badly-recorded": rule.BAD_RECORDING, "badrecording": rule.BAD_RECORDING, "unreviewed": rule.WITHDRAWN}
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    added: int
+    known: int  # rows that were stored before
+    blank: int  # rows with no verdict
+    speakers: list[Speaker]
+
+    def __str__(self) -> str:
+        parts = [f"{self.added:,} verdict{'s' * (self.added != 1)} added"]
+        parts += [f"{self.known:,} there already"] * bool(self.known)
+        parts += [f"{self.blank:,} row{'s' * (self.blank != 1)} with no verdict left out"] * bool(self.blank)
+        return "; ".join(parts) + "."
+
+
+def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None = None) -> Outcome:
+    rows = parse_table(data, name, REQUIRED, OPTIONAL, HEADINGS)
+    filled = [row for row in rows if row["verdict"]]
+    if not filled:
+        raise Refusal(f"{name} holds no verdicts.")
+    finder, source = _Finder(user, corpus), hashlib.sha256(data).hexdigest()
+    seen: dict[tuple, tuple[Row, Judgement]] = {}
+    for row in filled:
+        take, duration = finder.take(row)
+        given = replace(_judgement(row, take), source=source)
+        try:
+            verdicts.check(given, duration)
+        except Refusal as refusal:
+            raise row.refusal(str(refusal)) from None
+        earlier, first = seen.setdefault((take, given.start, given.end, given.rater), (row, given))
+        if first.value != given.value:
+            raise row.refusal(f"it says {given.value}, but row {earlier.line} says {first.value} of the same item")
+    added = len(verdicts.record(user, [given for _, given in seen.values()]))
+    return Outcome(added, len(filled) - added, len(rows) - len(filled), list(finder.sessions))
+
+
+def _judgement(row: Row, take: int) -> Judgement:
+    value = column_key(row["verdict"]).replace("_", "-") or row["verdict"]
+    return Judgement(
+        take,
+        SPELLINGS.get(value, value),
+        start=row.number("start"),
+        end=row.number("end"),
+        target=row["target"],
+        produced=row["produced"],
+        error=row["error"].casefold(),
+        note=row["note"],
+        kind=rule.Kind.RATING if row["rater"] else rule.Kind.TABLE,
+        rater=row["rater"] and f"{row['rater']} (table)",  # never mistaken for a user of that name
+    )
+
+
+class _Names(dict[str, list[T]]):
+    """Things by their exact names or, failing that, by names as a spreadsheet may have changed them."""
+
+    def __init__(self, things: Iterable[T], name: Callable[[T], str]) -> None:
+        self.loose: dict[str, list[T]] = defaultdict(list)
+        for thing in things:
+            self.setdefault(name(thing), []).append(thing)
+            self.loose[self._loosely(name(thing))].append(thing)
+
+    @staticmethod
+    def _loosely(name: str) -> str:
+        return name.lstrip("0") if name.isdigit() else name.casefold()
+
+    def like(self, name: str) -> list[T]:
+        return self.get(name) or self.loose.get(self._loosely(name), [])
+
+
+class _Finder:
+    """Finds each row's take among those that the user may judge, with one query a session."""
+
+    def __init__(self, user: access.Who, corpus: Corpus | None) -> None:
+        allowed = access.speakers(user, access.Can.JUDGE).select_related("corpus")
+        self.speakers = _Names(allowed.filter(corpus=corpus) if corpus else allowed, str)
+        self.sessions: dict[Speaker, _Names[Session]] = {}
+        self.takes: dict[Session, _Names[tuple[str, int, float]]] = {}
+
+    def take(self, row: Row) -> tuple[int, float]:
+        """Its id and its length."""
+        found = self.speakers.like(row["speaker"])
+        speaker = _only(row, "speaker", [one for one in found if not one.corpus.simulated] or found, "")
+        if speaker not in self.sessions:
+            self.sessions[speaker] = _Names(speaker.sessions.all(), str)
+        session = _only(row, "session", self.sessions[speaker].like(row["session"]), f" of {speaker}")
+        if session not in self.takes:
+            self.takes[session] = _Names(session.utterances.values_list("name", "pk", "duration"), lambda t: t[0])
+        takes = self.takes[session].like(row["take"]) or self.takes[session].like(PurePath(row["take"]).stem)
+        return _only(row, "take", takes, f" in {speaker}/{session}")[1:]
+
+
+def _only(row: Row, column: str, found: list[T], where: str) -> T:
+    if not found:
+        raise row.refusal(f'there is no {column} "{row[column]}"{where}')
+    if len(found) > 1:
+        raise row.refusal(f'"{row[column]}" fits more than one {column}{where or ": choose the corpus"}')
+    return found[0]
