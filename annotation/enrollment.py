@@ -30,9 +30,15 @@ def left_out(takes: QuerySet[Utterance]) -> dict[int, list[Stretch]]:
     for take, *times in spans.values_list("utterance", "start", "end", "label__start", "label__end"):
         edges = [time for time in times if time is not None]
         doubted[take].append((max(min(edges) - TRANSITION, 0.0), max(edges) + TRANSITION))
-    result = {}
     rows = takes.order_by("pk").values_list("pk", "duration", "trim_start", "trim_end", "masks")
-    for take, duration, first, last, masks in rows:
-        trimmed = [(0.0, first or 0.0)] + ([] if last is None else [(last, duration + TRANSITION)])
-        result[take] = merged([*trimmed, *map(tuple, masks), *doubted[take]])
-    return result
+    return {take: merged([*_cut(*cuts), *doubted[take]]) for take, *cuts in rows}
+
+
+def not_speaker(take: Utterance) -> list[Stretch]:
+    """What is trimmed or masked, sorted and apart."""
+    return merged(_cut(take.duration, take.trim_start, take.trim_end, take.masks))
+
+
+def _cut(duration: float, first: float | None, last: float | None, masks: list[list[float]]) -> list[Stretch]:
+    tail = [] if last is None else [(last, duration + TRANSITION)]
+    return [(0.0, first or 0.0), *((start, end) for start, end in masks), *tail]

@@ -96,6 +96,12 @@ def record(user: access.Who, judgements: Sequence[Judgement]) -> list[Verdict]:
     return added
 
 
+def _symbol(typed: str) -> str:
+    """IPA, which a rater may type as SAMPA. What is neither is kept as it is."""
+    spellings = [phones.to_ipa(typed), phones.to_ipa(typed, "sampa")]
+    return next(filter(phones.features, spellings), spellings[0])[:32]
+
+
 @dataclass
 class _Sheet:
     """One take with all that has been said of it, while it is being written to."""
@@ -123,7 +129,7 @@ class _Sheet:
             utterance_id=self.take.pk,
             span=own[given.undoes].span if given.undoes else self._span(given),
             value=given.value,
-            produced=phones.to_ipa(given.produced)[:32] if wrong else "",
+            produced=_symbol(given.produced) if wrong else "",
             error=given.error if wrong else "",
             note=given.note,
             kind=given.kind,
@@ -160,7 +166,7 @@ class _Sheet:
         elif found := spans.find(self.spans, self.phones, given.start, given.end):
             return found
         else:
-            span = Span(start=given.start, end=given.end, target=phones.to_ipa(given.target)[:32])
+            span = Span(start=given.start, end=given.end, target=_symbol(given.target))
         span.utterance_id = self.take.pk
         self.spans.append(span)
         return span

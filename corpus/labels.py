@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from django.db import transaction
+from django.db.models import F
 
 from corpus import phones
 from corpus.formats import records
@@ -61,6 +62,7 @@ def add_tiers(
         )
         position, added = position + 1, True
     if added:
+        Utterance.objects.filter(pk=utterance.pk).update(revision=F("revision") + 1)  # open pages are now stale
         relink(utterance)
     return added
 
