@@ -18,6 +18,19 @@ def _clean(text: str, what: str, longest: int) -> str:
     return text
 
 
+def default_corpus(user: access.Who) -> Corpus:
+    """The one corpus that the user can add real speakers to. For an administrator, it is made if there is none."""
+    found = list(access.corpora(user, access.Can.CARE).filter(simulated=False))
+    if not found and access.is_administrator(user):
+        return Corpus.objects.get_or_create(name="Corpus")[0]
+    if len(found) != 1:
+        several = (
+            f"There are several corpora ({', '.join(map(str, found))}): name one{'' if user else ' with --corpus'}."
+        )
+        raise Refusal(several if found else "You have no corpus to add speakers to.")
+    return found[0]
+
+
 @transaction.atomic
 def get_or_add(corpus: Corpus, code: str, user: access.Who = None) -> Speaker:
     """A therapist who adds a speaker becomes their therapist, and may not add to another's patient."""

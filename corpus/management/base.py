@@ -11,6 +11,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from corpus import jobs
 from corpus.errors import Refusal
 from corpus.models import Corpus, Job, Speaker
+from corpus.speakers import default_corpus
 
 
 class Command(BaseCommand):
@@ -33,6 +34,12 @@ class Command(BaseCommand):
 
     def print_json(self, document: Any) -> None:
         self.stdout.write(json.dumps(document, ensure_ascii=False, indent=1, allow_nan=False))
+
+    def finish(self, options: dict[str, Any], sentence: str, document: Any) -> None:
+        if options["json"]:
+            self.print_json(document)
+        else:
+            self.stdout.write(sentence)
 
     def run_job(self, kind: jobs.Kind, about: Speaker | Corpus, **arguments: Any) -> Job:
         """Does here what a worker would do, with progress on stderr."""
@@ -63,14 +70,11 @@ def find_corpus(name: str | None, create: bool = False) -> Corpus:
         if corpus is None:
             raise Refusal(f"There is no corpus called {name}.")
         return corpus
-    found = list(Corpus.objects.filter(simulated=False))
-    if not found:
-        found = [Corpus.objects.get_or_create(name="Corpus")[0]] if create else list(Corpus.objects.all())
-    if not found:
-        raise Refusal("There is no corpus yet: import some recordings first.")
-    if len(found) > 1:
-        raise Refusal(f"There are several corpora ({', '.join(map(str, found))}): name one with --corpus.")
-    return found[0]
+    if create or Corpus.objects.filter(simulated=False).exists():
+        return default_corpus(None)
+    if corpus := Corpus.objects.first():
+        return corpus
+    raise Refusal("There is no corpus yet: import some recordings first.")
 
 
 def find_speaker(code: str, corpus: str | None = None) -> Speaker:

@@ -1,10 +1,53 @@
 """The therapist's page for a speaker."""
 
+from typing import Any
+
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from corpus import access
+from corpus.models import Speaker, Stream
+from modeling import coverage, references, summary
+from modeling.models import Choice, Measurement
+
+ENOUGH_SECONDS = 60
 
 
+@require_safe
 def page(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "modeling/speaker.html", {"speaker": access.get_speaker(request, pk)})
+    speaker = access.get_speaker(request, pk)
+    sessions = speaker.sessions.annotate(
+        takes=Count("utterances"),
+        valid=Count("utterances", filter=Q(utterances__verdict="valid")),
+        unreviewed=Count("utterances", filter=Q(utterances__verdict="")),
+    ).order_by(*speaker.sessions.model._meta.ordering or ())
+    choice = Choice.objects.filter(speaker=speaker).select_related("version").first()
+    context: dict[str, Any] = {
+        "speaker": speaker,
+        "can": access.rights(request.user, speaker),
+        "blind": access.is_blind(request.user, speaker.corpus),
+        "sessions": [(session, choice and choice.shifts.get(str(session.pk))) for session in sessions],
+    }
+    if context["can"]["evaluate"]:
+        context |= _model(speaker, choice) | {"valid": sum(session.valid for session in sessions)}
+    return render(request, "modeling/speaker.html", context)
+
+
+def _model(speaker: Speaker, choice: Choice | None) -> dict[str, Any]:
+    version = choice.version if choice else None
+    measurement = Measurement.objects.filter(version=version).select_related("earlier").first()
+    streams = Stream.objects.filter(utterance__session__speaker=speaker)
+    return {
+        "choice": choice,
+        "version": version,
+        "measurement": measurement,
+        "change": summary.change(measurement),
+        "flagged": summary.takes_of(version, only_flagged=True) if version else [],
+        "run": summary.last_run(speaker),
+        "reference": references.for_speaker(speaker),
+        "coverage": None if speaker.is_reference else coverage.of(speaker),
+        "has_points": streams.filter(kind__in=["ema", "contour"]).exists(),
+        "enough": ENOUGH_SECONDS,
+    }

@@ -1,0 +1,104 @@
+"""Stored takes as the arrays that `modeling.core` works on."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from annotation import enrollment as verdicts
+from corpus import takes
+from corpus.dsp.grid import FRAME_RATE
+from corpus.formats import records, samples
+from corpus.models import Speaker, Utterance
+from modeling.core import archive
+from modeling.core.features import Features, Take, prepare
+
+Spans = Sequence[Sequence[float]]
+Excluded = Mapping[int, Spans]  # for each take's id, the stretches to leave out
+
+
+def _size(features: Features) -> int:
+    return sum(getattr(value, "nbytes", 0) for value in vars(features).values())
+
+
+_remembered: LRUCache[str, Features] = LRUCache(256 << 20, _size)
+_guard = threading.Lock()
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps([archive.FORMAT, *values], sort_keys=True, default=str).encode()).hexdigest()
+
+
+def signature(utterance: Utterance) -> str:
+    """Changes whenever the take's samples, as they are read, would."""
+    streams = sorted((s.kind, s.paths, s.rate, s.start, s.offset, s.meta) for s in utterance.streams.all())
+    return digest(streams, asdict(takes.setup_of(utterance.session)))
+
+
+def read_features(take: records.Take, setup: records.Setup) -> Features:
+    """Of any take, stored or not."""
+    given: dict[str, Any] = {}
+    if stream := take.stream("ultrasound"):
+        frames = samples.read_frames(stream, setup)
+        given |= {"frames": frames, "times": stream.clock.times(), "fan": samples.fan_of(stream, setup)}
+    if stream := take.stream("audio"):
+        mono, rate = samples.read_sound(stream, setup)
+        early = round(stream.clock.start * rate)  # features count from the clock's 0, wherever the sound starts
+        given |= {"sound": np.pad(mono, (early, 0)) if early > 0 else mono[-early:], "rate": rate}
+    return prepare(**given)
+
+
+def features(utterance: Utterance, fresh: bool = False) -> Features:
+    key = signature(utterance)
+    with _guard:
+        found = None if fresh else _remembered.get(key)
+    if found is None:
+        found = read_features(takes.load(utterance), takes.setup_of(utterance.session))
+        if _size(found) <= _remembered.maxsize:
+            with _guard:
+                _remembered[key] = found
+    return found
+
+
+def readable(utterances: QuerySet[Utterance]) -> list[Utterance]:
+    """With all that `features` needs, in an order that does not depend on when each was imported."""
+    found = utterances.select_related("session").prefetch_related("streams")
+    return sorted(found, key=lambda utterance: (utterance.session.name, utterance.name))
+
+
+def among(speaker: Speaker, ids: Iterable[int]) -> list[Utterance]:
+    return readable(Utterance.objects.filter(session__speaker=speaker, pk__in=list(ids)))
+
+
+def take_id(utterance: Utterance) -> str:
+    return f"{utterance.session.name}/{utterance.name}"
+
+
+def as_take(utterance: Utterance, excluded: Spans = (), fresh: bool = False) -> Take:
+    found = features(utterance, fresh)
+    return Take(take_id(utterance), utterance.prompt_key, utterance.session.name, found, usable(found.frames, excluded))
+
+
+def usable(frames: int, excluded: Spans) -> NDArray[np.bool_] | None:
+    if not excluded:
+        return None
+    times, (starts, ends) = np.arange(frames)[:, None] / FRAME_RATE, np.array(excluded, float).T
+    return ~((times >= starts) & (times < ends)).any(axis=1)
+
+
+def fingerprint(utterances: Iterable[Utterance], excluded: Excluded, *more: Any) -> str:
+    """Equal for two enrollments exactly when they would give the same model."""
+    return digest([(take_id(u), u.prompt_key, signature(u), excluded[u.pk]) for u in utterances], *more)
+
+
+def enrollment(speaker: Speaker) -> list[Take]:
+    """The speaker's valid takes."""
+    excluded = verdicts.valid_takes(speaker)
+    return [as_take(utterance, excluded[utterance.pk]) for utterance in among(speaker, excluded)]

@@ -1,0 +1,100 @@
+"""Mapping a folder of takes to CSV files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus import audit, takes
+from corpus.dsp.grid import FRAME_RATE
+from corpus.errors import Refusal
+from corpus.formats import folders, tables
+from corpus.formats.records import Setup
+from corpus.models import Speaker
+from modeling import inputs, loading, mapping, versions
+from modeling.core.features import Features
+from modeling.core.model import Model, Mounting, locate, map_take
+
+Columns = dict[str, NDArray]
+
+
+@dataclass
+class Outcome:
+    written: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def write(speaker: Speaker, path: Path, out: Path, source: str, show: Callable[[float, str], None]) -> Outcome:
+    """Writes OUT/STEM.csv or, if takes in several folders share a stem, OUT/SPEAKER/SESSION/STEM.csv."""
+    found, outcome = folders.find_takes(path).takes, Outcome()
+    shared = {name for name, count in Counter(take.name for take in found).items() if count > 1}
+    if shared:
+        outcome.notes.append("Takes in different folders have the same name, so each folder is kept apart.")
+    for index, (take, columns) in enumerate(_from_ultrasound(speaker, found, outcome.notes)):
+        show(index / len(found), "Mapping")
+        try:
+            name = Path(take.speaker, take.session, f"{take.name}.csv") if shared else Path(f"{take.name}.csv")
+            _write(out / name, columns())
+            outcome.written.append(name.as_posix())
+        except Refusal as refusal:
+            outcome.refused.append(f"{take.name}: {refusal}")
+    audit.record(None, audit.Action.EXPORTED, f"{len(outcome.written)} mapped takes", [speaker])
+    return outcome
+
+
+def _write(path: Path, columns: Columns) -> None:
+    rows = len(next(iter(columns.values())))
+    columns = {"time": np.arange(rows) / FRAME_RATE} | columns
+    formats = ["%.2f"] + ["%d" if values.dtype == bool else "%.3f" for values in list(columns.values())[1:]]
+    header = ",".join(tables.safe_cell(name) for name in columns)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savetxt(path, np.column_stack(list(columns.values())), formats, ",", header=header, comments="")
+
+
+def _setup(speaker: Speaker, take: folders.Found) -> Setup:
+    """That of the stored session of this name; or else the equipment of the last visit, without its offsets."""
+    sessions = list(speaker.sessions.all())
+    if same := [session for session in sessions if session.name == take.session]:
+        return takes.setup_of(same[0])
+    return replace(takes.setup_of(sessions[-1]), offsets={}) if sessions else take.setup
+
+
+def _images(take: folders.Found, setup: Setup) -> Features:
+    record = folders.read_take(take)
+    if (stream := record.stream("ultrasound")) is None:
+        raise Refusal("It has no ultrasound.")
+    stream = replace(stream, clock=stream.clock.shifted(setup.offsets.get("ultrasound", 0)))
+    return inputs.read_features(replace(record, streams=(stream,)), setup)
+
+
+def _from_ultrasound(
+    speaker: Speaker, found: list[folders.Found], notes: list[str]
+) -> Iterator[tuple[folders.Found, Callable[[], Columns]]]:
+    """Each folder is one mounting of the probe."""
+    if (version := versions.in_use(speaker)) is None:
+        raise Refusal(f"{speaker} has no model yet: mark some takes valid, then adapt.")
+    model, sessions = loading.model(version), defaultdict(list)
+    for take in found:
+        sessions[take.speaker, take.session].append(take)
+    for (_, name), members in sessions.items():
+        setup, sample = _setup(speaker, members[0]), []
+        for take in mapping.spread(members):
+            with suppress(Refusal):  # it is reported when its turn comes
+                sample.append(_images(take, setup))
+        mounting = locate(model, sample) if sample else None
+        if mounting and mounting.shift.moved:
+            shift = f"{mounting.shift.mm:.0f} mm and {abs(mounting.shift.degrees):.0f}°"
+            notes.append(f"In {name} the probe has moved by about {shift}, which is allowed for.")
+        yield from ((take, partial(_mapped, model, mounting, take, setup)) for take in members)
+
+
+def _mapped(model: Model, mounting: Mounting | None, take: folders.Found, setup: Setup) -> Columns:
+    mapped = map_take(model, _images(take, setup), mounting)
+    flags = {"uncertainty_mm": mapped.uncertainty, "unlike_reference": mapped.unlike, "no_contact": ~mapped.contact}
+    return dict(zip(model.columns, mapped.points.T, strict=True)) | flags

@@ -1,0 +1,118 @@
+"""Training a reference from a speaker's takes."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from numpy.typing import NDArray
+
+from annotation import enrollment
+from corpus import jobs, takes
+from corpus.dsp.grid import on_grid
+from corpus.errors import Refusal
+from corpus.formats import samples, sensors
+from corpus.models import Label, Speaker, Utterance
+from corpus.prompts import without_numbering
+from modeling import inputs, loading, references, versions
+from modeling.core import reference as core
+from modeling.core.features import Phone, Take
+from modeling.models import ModelVersion, Reference
+from modeling.signals import reference_trained
+
+
+def train(run: jobs.Run) -> dict[str, Any]:
+    speaker, excluded = run.speaker, enrollment.reference_takes(run.speaker)
+    utterances, phones = inputs.among(speaker, excluded), _phones(speaker)
+    read, points = [], []
+    for index, utterance in enumerate(utterances):
+        run.progress(0.4 * index / len(utterances), "Reading the takes")
+        take = inputs.as_take(utterance, excluded[utterance.pk])
+        read.append(replace(take, phones=tuple(phones[utterance.pk])))
+        points.append(_points(utterance, take.features.frames))
+    names = _sensors(points)
+    read = [_with_points(take, found, names) for take, found in zip(read, points, strict=True)]
+    columns = [f"{name}_{axis}" for name in names for axis in "xy"]
+    trained = core.train_reference(read, columns, lambda share: run.progress(0.4 + 0.55 * share, "Training"))
+
+    used, left_out = set(trained.takes), dict(trained.left_out)
+    report = [
+        {"id": utterance.pk, "used": take.id in used, "reason": left_out.get(take.id, "")}
+        for utterance, take in zip(utterances, read, strict=True)
+    ]
+    prompts = {}
+    for utterance in sorted(utterances, key=lambda utterance: bool(phones[utterance.pk])):
+        labels = [label for _, _, label in phones[utterance.pk]]
+        prompts[utterance.prompt_key] = {"text": without_numbering(utterance.prompt), "phones": labels}
+    row = adopt(speaker, trained, prompts, report, inputs.fingerprint(utterances, excluded))
+    note = f" {len(left_out)} takes were left out." if left_out else ""
+    run.progress(
+        1, f"Reference {row} was trained on {row.seconds:.0f} s of speech, in {len(row.prompts)} prompts.{note}"
+    )
+    return {
+        "speaker": speaker.code,
+        "version": row.number,
+        "seconds": round(row.seconds, 1),
+        "takes": len(used),
+        "left_out": [{"take": take, "reason": reason} for take, reason in trained.left_out],
+    }
+
+
+def adopt(
+    speaker: Speaker, trained: core.Reference, prompts: dict[str, Any], report: list[dict[str, Any]], fingerprint: str
+) -> Reference:
+    """Stores the speaker's next reference, and with it the model of their own tongue."""
+    file, own = loading.store(speaker, "reference", trained), loading.store(speaker, "model", trained.model)
+    with transaction.atomic():
+        choice, last = versions.locked_choice(speaker), references.latest(speaker)
+        choice.reference_speaker, choice.pinned = speaker, False
+        choice.save()
+        speaker.is_reference = True
+        speaker.save(update_fields=["is_reference"])
+        file.save()
+        shared = {"fingerprint": fingerprint, "seconds": trained.seconds}
+        row = speaker.references.create(
+            number=last.number + 1 if last else 1,
+            file=file,
+            prompts={key: prompts[key] for key in trained.prompts},
+            **shared,
+        )
+        versions.add(speaker, own, reference=row, method=ModelVersion.OWN, takes=report, **shared)
+        reference_trained.send(None, reference=row)
+    return row
+
+
+def _phones(speaker: Speaker) -> dict[int, list[Phone]]:
+    labels = Label.objects.filter(utterance__session__speaker=speaker, phone__isnull=False).order_by("start")
+    found = defaultdict(list)
+    for utterance, start, end, phone in labels.values_list("utterance", "start", "end", "phone"):
+        found[utterance].append((start, end, phone))
+    return found
+
+
+def _points(utterance: Utterance, frames: int) -> dict[str, NDArray]:
+    """Each sensor's (frames, 2) on the grid, with NaN where it was not recorded."""
+    take, setup = takes.load(utterance), takes.setup_of(utterance.session)
+    if (stream := take.stream("ema")) is None:
+        return {}
+    found, times = samples.read_points(stream, setup), stream.clock.times()
+    return {name: on_grid(track, times, frames) for name, track in found.items() if np.isfinite(track).any()}
+
+
+def _sensors(points: list[dict[str, NDArray]]) -> list[str]:
+    """The sensors that at least half of the takes with any have."""
+    counts, measured = Counter(name for found in points for name in found), sum(map(bool, points))
+    names = [name for name in sensors.SENSORS if 2 * counts[name] >= measured > 0]
+    if not measured:
+        raise Refusal("A reference needs takes with EMA or tongue contours, and this speaker has none.")
+    if missing := [name for name in sensors.TONGUE if name not in names]:
+        raise Refusal(f"No sensor is named {' or '.join(missing)}: name them in the session's equipment set-up.")
+    return names
+
+
+def _with_points(take: Take, found: dict[str, NDArray], names: list[str]) -> Take:
+    if not found:
+        return take
+    gap = np.full((take.features.frames, 2), np.nan)
+    return replace(take, points=np.hstack([found.get(name, gap) for name in names]))
