@@ -1,0 +1,1 @@
+"""A small simulated clinic. Its sound and tongue shapes come from the VocalTractLab synthesiser (Birkholz)."""
