@@ -13,11 +13,13 @@ def main(queue: str) -> None:
     exit_with_launcher()
     django.setup()
     from corpus.jobs import waking
+    from corpus.keeping.tidying import tidy
     from corpus.project.celery import app
     from corpus.signals import worker_started
 
-    if queue == "slow" and hasattr(os, "nice"):
+    if queue == "slow":
         os.nice(10)
+        tidy()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
     waking.start(watch=queue)
     worker_started.send(None, queue=queue)

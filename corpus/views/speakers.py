@@ -29,7 +29,9 @@ def home(request: HttpRequest) -> HttpResponse:
     )
     by_speaker = {row["session__speaker"]: row for row in counts}
     rows = [(speaker, by_speaker.get(speaker.pk), access.is_blind(request.user, speaker.corpus)) for speaker in page]
-    context = {"page": page, "rows": rows, "search": search, "corpora": access.corpora(request.user, Can.CARE)}
+    corpora = access.corpora(request.user, Can.CARE).filter(simulated=False)
+    may_add = access.is_administrator(request.user) or bool(corpora)
+    context = {"page": page, "rows": rows, "search": search, "corpora": corpora, "may_add": may_add}
     return render(request, "corpus/home.html", context)
 
 
