@@ -60,13 +60,17 @@ class Installation(ExitStack):
 
     @classmethod
     @contextmanager
-    def like_this_one(cls, home: Path) -> Iterator["Installation"]:
+    def like_this_one(cls, home: Path, copy_of: "Installation | None" = None) -> Iterator["Installation"]:
         """On a database and a Redis of its own if DATABASE_URL and REDIS_URL are set, or else on neither."""
         from benchmarks.servers import Redis
 
         with ExitStack() as stack:
             server = os.environ.get("DATABASE_URL")
-            database = stack.enter_context(scratch_database(server)) if server else ""
+            if copy_of:  # stored files never change, so links to them will do
+                shutil.copytree(copy_of.home, home, ignore=shutil.ignore_patterns("files"))
+                shutil.copytree(copy_of.home / "files", home / "files", copy_function=os.link)
+            template = urlsplit(copy_of.env["DATABASE_URL"]).path[1:] if copy_of else "template1"
+            database = stack.enter_context(scratch_database(server, template)) if server else ""
             redis = stack.enter_context(Redis()).url if os.environ.get("REDIS_URL") else ""
             yield stack.enter_context(cls(home, database, redis))
 
@@ -131,12 +135,12 @@ class Installation(ExitStack):
 
 
 @contextmanager
-def scratch_database(server_url: str) -> Iterator[str]:
+def scratch_database(server_url: str, template: str = "template1") -> Iterator[str]:
     import psycopg
 
     name = f"sagittal_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         finally:

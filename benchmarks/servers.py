@@ -1,9 +1,13 @@
-"""Scratch Redis and PostgreSQL servers on loopback, from Debian's packages."""
+"""Scratch Redis and PostgreSQL servers on loopback, from Debian's packages.
+
+`python -m benchmarks.servers COMMAND...` runs a command with DATABASE_URL and REDIS_URL set to them.
+"""
 
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -60,3 +64,8 @@ def postgres() -> Iterator[str]:
             yield f"postgres://postgres@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
+
+
+if __name__ == "__main__":
+    with postgres() as database_url, Redis() as redis:
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": database_url, "REDIS_URL": redis.url}))

@@ -94,6 +94,32 @@ def installation(tmp_path):
         yield installation
 
 
+@pytest.fixture(scope="session")
+def demo_original(tmp_path_factory):
+    with Installation.like_this_one(tmp_path_factory.mktemp("demo") / "home") as installation:
+        installation.printed = installation.run("demo", "--no-serve").stdout
+        installation.python("Job.objects.filter(state='queued').delete()")
+        yield installation
+
+
+@pytest.fixture
+def demo(demo_original, tmp_path):
+    """An installation just after `sagittal demo --no-serve`, with no job waiting. Call `demo.serve()` for pages."""
+    with Installation.like_this_one(tmp_path / "demo", copy_of=demo_original) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def demo_files(tmp_path_factory):
+    """The demo's simulated `recordings/` and `verdicts.csv`. Do not change them."""
+    from modeling.demo import lab
+
+    folder = tmp_path_factory.mktemp("demo-files")
+    lab.write(folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Playwright's event loop forbids the ORM while this lives: use `installation.python` instead."""

@@ -22,7 +22,7 @@ SHAPE_RATE, EMA_RATE, SCAN_RATE = 50, 250, 60
 # Among a shape's 36 points: the tongue's surface, and the places of `sensors.SENSORS`.
 TONGUE, COILS = slice(2, 33), [30, 23, 16, 33, 34, 35]
 UPPER_INCISOR = (53.5, -6.5)
-# Each ultrasound session's date, the speaker's size, and the probe's apex and tilt. The child's probe is put back askew.
+# Each ultrasound session's date, speaker size, and probe apex and tilt. The child's probe is put back askew.
 VISITS = {
     f"{REFERENCE}/ultrasound": ("16/02/2026", 1.0, (17.0, -58.0), 0.10),
     f"{CHILD}/visit-1": ("16/03/2026", 0.8, (19.0, -57.0), 0.16),
