@@ -9,27 +9,9 @@ from typing import Literal
 
 Role = Literal["words", "phones", "other"]
 ALPHABETS = {"ipa": "IPA", "sampa": "SAMPA or X-SAMPA", "arpabet": "ARPAbet or TIMIT", "mocha": "MOCHA"}
-SILENCES = frozenset(
-    (
-        "",
-        "sil",
-        "sp",
-        "spn",
-        "pau",
-        "epi",
-        "h#",
-        "#",
-        "_",
-        "-",
-        "...",
-        "<p:>",
-        "<p>",
-        "<sil>",
-        "<eps>",
-        "<usb>",
-        "<nib>",
-    )
-) | {"silence", "pause", "breath", "noise", "ns", "{sl}", "{ns}", "{br}", "!sil", "[sil]", "<s>", "</s>"}
+_QUIET = {"sil", "sp", "spn", "pau", "silence", "pause", "breath", "noise", "ns"}
+_BRACKETED = _QUIET | {"p:", "eps", "usb", "nib", "sl", "br"}
+SILENCES = frozenset(_QUIET | {"", "epi", "h#", "#", "_", "-", "...", "!sil", "<p>", "<s>", "</s>"})
 
 
 @dataclass(frozen=True)
@@ -125,7 +107,8 @@ _WORD_POSITION = re.compile(r"_[BIES]$")  # added by Kaldi and its aligners
 
 
 def is_silence(text: str) -> bool:
-    return text.strip().casefold() in SILENCES
+    label = text.strip().casefold()
+    return label in SILENCES or (label[0] + label[-1] in ("<>", "__", "[]", "{}") and label[1:-1] in _BRACKETED)
 
 
 @lru_cache(maxsize=8192)
@@ -169,12 +152,12 @@ def _share_known(labels: set[str], alphabet: str) -> float:
     return sum(features(to_ipa(label, alphabet)) is not None for label in labels) / len(labels)
 
 
-def guess_alphabet(labels: Iterable[str]) -> str:
-    """The alphabet that explains most of the labels; IPA in a tie. Give it a whole session's labels if you can."""
+def guess_alphabet(labels: Iterable[str], usual: str = "ipa") -> str:
+    """The alphabet that explains most of the labels; the `usual` one in a tie."""
     spoken = {label for label in labels if not is_silence(label)}
     if not spoken or not all(label.isascii() for label in spoken):
         return "ipa"
-    return max(ALPHABETS, key=lambda alphabet: _share_known(spoken, alphabet))
+    return max((usual, *ALPHABETS), key=lambda alphabet: _share_known(spoken, alphabet))
 
 
 def guess_role(name: str, labels: Iterable[str]) -> Role:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
-from corpus import labels, storage
+from corpus import labels, phones, storage
 from corpus.formats import records
 from corpus.models import Session, StoredFile, Stream, Utterance
 from corpus.prompts import prompt_key
@@ -21,41 +22,62 @@ class Stored:
     added: tuple[str, ...]  # kinds of stream, "prompt" and "labels"
 
 
-def store(session: Session, takes: Sequence[records.Take]) -> list[Stored]:
-    """Stores all of these takes or none. A take that is there already gains what it lacks, and loses nothing."""
+def store(session: Session, takes: Sequence[records.Take], alphabet: str = "ipa") -> list[Stored]:
+    """Stores all of these takes or none. A take that is there already gains what it lacks, and loses nothing.
+
+    `alphabet` is for phone labels that could be in several.
+    """
     copies = [{path: storage.copy_in(session.speaker, path) for path in take.files} for take in takes]
     storage.flush(file for files in copies for file in files.values())
     with transaction.atomic():
-        stored = [_save(session, take, files) for take, files in zip(takes, copies, strict=True)]
+        stored = [_save(session, take, files, alphabet) for take, files in zip(takes, copies, strict=True)]
         if changed := [one.utterance.pk for one in stored if one.added]:
             takes_changed.send(None, speaker=session.speaker, utterance_ids=changed)
     return stored
 
 
-def _save(session: Session, take: records.Take, files: dict) -> Stored:
-    recorded_at = take.recorded_at and timezone.make_aware(take.recorded_at.replace(tzinfo=None))
-    utterance, created = Utterance.objects.get_or_create(
-        session=session, name=take.name, defaults={"recorded_at": recorded_at, "warnings": list(take.warnings)}
-    )
-    kinds = set() if created else set(utterance.streams.values_list("kind", flat=True))
+def aware(time: datetime) -> datetime:
+    """Files give the time of day with no zone, so it is taken as the installation's."""
+    return timezone.make_aware(time) if timezone.is_naive(time) else time
+
+
+def _phone_labels(takes: Sequence[records.Take]) -> set[str]:
+    tiers = ((tier.name, {item.text for item in tier.items}) for take in takes for tier in take.tiers)
+    return {text for name, texts in tiers if phones.guess_role(name, texts) == "phones" for text in texts}
+
+
+def usual_alphabet(takes: Sequence[records.Take]) -> str:
+    return phones.guess_alphabet(_phone_labels(takes))
+
+
+def _save(session: Session, take: records.Take, files: dict, alphabet: str) -> Stored:
+    stored = session.utterances.filter(name=take.name).first()
+    utterance = stored or Utterance(session=session, name=take.name)
+    kinds = set(stored.streams.values_list("kind", flat=True)) if stored else set()
     streams = [stream for stream in take.streams if stream.kind not in kinds]
     added: list[str] = [stream.kind for stream in streams]
-    Stream.objects.bulk_create(_row(utterance, stream, files) for stream in streams)
-    utterance.duration = max([utterance.duration, *(stream.clock.end for stream in streams)])
+    ends = [stream.clock.end for stream in streams] or [item.end for tier in take.tiers for item in tier.items[-1:]]
+    utterance.duration = max([utterance.duration, *(ends if streams or not kinds else [])])
+    utterance.recorded_at = utterance.recorded_at or (aware(take.recorded_at) if take.recorded_at else None)
     if take.prompt and not utterance.prompt:
         utterance.prompt, utterance.prompt_key = take.prompt, prompt_key(take.prompt)
         added.append("prompt")
-    utterance.save(update_fields=["duration", "prompt", "prompt_key"])
-    if labels.add_tiers(utterance, take.tiers):
-        added.append("labels")
-    known = set() if created else set(utterance.files.values_list("path", flat=True))
+    has_ultrasound = "ultrasound" in {*kinds, *added}
+    warnings = dict.fromkeys([*utterance.warnings, *take.warnings])
+    utterance.warnings = [text for text in warnings if not (has_ultrasound and text.endswith(records.NO_ULTRASOUND))]
+    utterance.save(update_fields=["duration", "recorded_at", "prompt", "prompt_key", "warnings"] if stored else None)
+    Stream.objects.bulk_create(_row(utterance, stream, files) for stream in streams)
+    if take.tiers:
+        typed_in = session.setup.get("alphabet") or phones.guess_alphabet(_phone_labels([take]), alphabet)
+        added += ["labels"] * labels.add_tiers(utterance, take.tiers, alphabet=typed_in)
+    known = set(stored.files.values_list("path", flat=True)) if stored else set()
     for file in files.values():
         file.utterance = utterance
     StoredFile.objects.bulk_create(file for file in files.values() if file.path not in known)
-    if recorded_at and session.date is None:
-        session.date = recorded_at.date()
+    if utterance.recorded_at and session.date is None:
+        session.date = timezone.localdate(utterance.recorded_at)
         session.save(update_fields=["date"])
-    return Stored(utterance, created, tuple(added))
+    return Stored(utterance, stored is None, tuple(added))
 
 
 def _row(utterance: Utterance, stream: records.Stream, files: dict) -> Stream:
@@ -83,13 +105,18 @@ def load(utterance: Utterance) -> records.Take:
 
     For many takes, use `select_related("session")` and `prefetch_related("streams")`.
     """
-    offsets = setup_of(utterance.session).offsets
-    streams = tuple(_record(row, offsets.get(row.kind, 0)) for row in utterance.streams.all())
-    return records.Take(utterance.name, streams=streams, prompt=utterance.prompt, recorded_at=utterance.recorded_at)
+    setup = setup_of(utterance.session)
+    streams = {row.kind: _record(row, setup) for row in utterance.streams.all()}
+    if "contour" in streams and "ultrasound" in streams:
+        streams["contour"] = streams["contour"].over(streams["ultrasound"])
+    return records.Take(utterance.name, (), tuple(streams.values()), (), utterance.prompt, utterance.recorded_at)
 
 
-def _record(row: Stream, session_offset: float) -> records.Stream:
+def _record(row: Stream, setup: records.Setup) -> records.Stream:
     stamps = None if row.stamps is None else np.frombuffer(row.stamps, "<f8")
-    clock = records.Clock(row.frames, row.rate, row.start, stamps).shifted(row.offset + session_offset)
+    clock = records.Clock(row.frames, row.rate, row.start, stamps)
+    if setup.frame_rate and row.meta.get("rate_is_assumed"):
+        clock = clock.at_rate(setup.frame_rate)
+    clock = clock.shifted(row.offset + setup.offsets.get(row.kind, 0))
     paths = tuple(map(storage.absolute, row.paths))
     return records.Stream(row.kind, row.format, paths, clock, tuple(row.channels), row.meta)  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ _PARAMETERS = {
     "FramesPerSec": (0.1, 10_000),
     "TimeInSecsOfFirstFrame": (-86_400, 86_400),
 }
+_TIMIT_SPAN = re.compile(r"^0 \d{4,} ")  # the samples that a sentence spans
 _DATE = re.compile(
     r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,]+(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?\s*(?:([ap])\.? ?m\.?)?)?",
     re.IGNORECASE,
@@ -70,7 +71,8 @@ def read_prompt(path: Path) -> Take:
     # AAA leaves the first line empty for a take with no prompt; a prompt may itself look like a date.
     dated = next((index for index, line in enumerate(lines) if index and _DATE.fullmatch(line)), None)
     if dated is None:
-        return Take(path.stem, prompt=without_numbering(next(filter(None, lines), "")))
+        first = _TIMIT_SPAN.sub("", next(filter(None, lines), ""))
+        return Take(path.stem, prompt=without_numbering(first))
     prompt = without_numbering(" ".join(filter(None, lines[:dated])))
     if (when := parse_date(lines[dated])) is None:
         doubt = (
@@ -78,6 +80,11 @@ def read_prompt(path: Path) -> Take:
         )
         return Take(path.stem, prompt=prompt, warnings=(doubt,))
     return Take(path.stem, prompt=prompt, recorded_at=when)
+
+
+def dates_in(path: Path) -> set[datetime]:
+    """Every time at which a prompt file may say that it was recorded."""
+    return next(filter(None, map(possible_dates, read_text(path, PROMPT_LIMIT).splitlines()[1:])), set())
 
 
 def parse_date(text: str) -> datetime | None:

@@ -1,4 +1,4 @@
-"""Sound: whatever libsndfile reads, and otherwise whatever FFmpeg does."""
+"""Sound that libsndfile reads. `corpus.formats.video` has the rest."""
 
 import re
 from pathlib import Path
@@ -17,13 +17,22 @@ _CUT_SHORT = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.M
 _UNKNOWN_LENGTH = 0x7FFF0000  # recorders that write to a pipe declare this much or more
 
 
-def read(path: Path) -> Take:
+def read(path: Path) -> Take | None:
+    """None if libsndfile does not know the format."""
     checked_size(path)
-    with reading(path, "sound"), soundfile.SoundFile(path) as file:
+    try:
+        file = soundfile.SoundFile(path)
+    except soundfile.LibsndfileError:
+        return None
+    with reading(path, "sound"), file:
         cut = _CUT_SHORT.search(file.extra_info)
         if cut and int(cut[2]) + 1 < int(cut[1]) < _UNKNOWN_LENGTH:
             raise Refusal(f"{path.name} is cut short: it holds {int(cut[2]):,} of its {int(cut[1]):,} bytes of sound.")
-        return Take(path.stem, streams=(describe(path, "sound", Clock(file.frames, file.samplerate), file.channels),))
+        stream = describe(path, "sound", Clock(file.frames, file.samplerate), file.channels)
+        if file.format == "FLAC":  # whose header keeps its full length when the file is cut
+            file.seek(file.frames - 1)
+            file.read(1)
+    return Take(path.stem, streams=(stream,))
 
 
 def describe(path: Path, format: str, clock: Clock, channels: int) -> Stream:
@@ -35,5 +44,6 @@ def describe(path: Path, format: str, clock: Clock, channels: int) -> Stream:
 
 
 def samples(stream: Stream) -> NDArray[np.float32]:
-    """(frames, channels)."""
-    return soundfile.read(stream.files[0], dtype="float32", always_2d=True)[0]
+    """(frames, channels), over all the stream's files: AAA saves each track in its own."""
+    tracks = [soundfile.read(path, dtype="float32", always_2d=True)[0] for path in stream.files]
+    return tracks[0] if len(tracks) == 1 else np.hstack(tracks)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from corpus.errors import Refusal
 from corpus.formats.files import checked_size, read_head
+from corpus.formats.grids import read_grid
 from corpus.formats.records import Clock, Tracks
 
 VALUES = 7
@@ -28,13 +30,28 @@ def read_binary(files: Sequence[Path]) -> Tracks:
     if left_over or frames < 1:
         raise Refusal(f"{path.name} is cut short or not a Carstens file: it has no whole number of frames.")
     body = np.memmap(path, "<f4", "r", offset, (frames, channels, VALUES))
-    tracks = _tracks(np.asarray(body), rate)
+    with np.errstate(invalid="ignore"):
+        tracks = _tracks(np.asarray(body), rate)
     if any((np.abs(points) > FARTHEST_MM).mean() > 0.05 for points in tracks.sensors.values()):
         raise Refusal(f"{path.name} is not a Carstens file: its numbers are not positions in millimetres.")
     return tracks
 
 
+def read_text(files: Sequence[Path]) -> Tracks:
+    """The text export has no times, so its rate is the usual one of the machine with that many channels."""
+    values = read_grid(files[0])[1]
+    channels, left_over = divmod(values.shape[1], VALUES)
+    if left_over:
+        raise Refusal(f"{files[0].name} is cut short or not a Carstens export: it needs {VALUES} columns a channel.")
+    rate = AG500_RATE if channels == AG500_CHANNELS else AG501_RATE
+    return replace(_tracks(values.reshape(len(values), channels, VALUES), rate), rate_is_assumed=True)
+
+
 def _tracks(body: NDArray, rate: float) -> Tracks:
-    """Unused channels are all zero, and are left out."""
-    used = np.flatnonzero(body[:, :, :3].any(axis=0).any(axis=1))
-    return Tracks(Clock(len(body), rate), {str(channel + 1): body[:, channel, :3] for channel in used})
+    """The machine writes zeros where it has no position: a gap, or a channel that was not used."""
+    measured = body[:, :, :3].any(axis=2)
+    sensors = {
+        str(channel + 1): np.where(measured[:, channel, None], body[:, channel, :3], np.nan)
+        for channel in np.flatnonzero(measured.any(axis=0))
+    }
+    return Tracks(Clock(len(body), rate), sensors)

@@ -1,72 +1,181 @@
-"""Finding the takes under a path, with the speaker and session that their folders name, and reading each."""
+"""Finding the takes under a path, with the speaker and session that their folders name."""
 
+import glob
 import os
-from collections import defaultdict
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus.errors import Refusal
-from corpus.formats import aaa, audio, ema, textgrid
+from corpus.formats.assembly import Found, read_take
+from corpus.formats.grouping import group, share_out
 from corpus.formats.kinds import kind_of, take_name
 from corpus.formats.records import Setup, Take
 from corpus.formats.sensors import read_sensor_table
+from corpus.formats.speakers import SpeakerRow, read_speakers
 
+__all__ = ["Found", "Listing", "find_takes", "read_one", "read_take"]
 
-@dataclass(frozen=True)
-class Found:
-    """The files of one take, by kind, before any of them is read."""
-
-    speaker: str
-    session: str
-    name: str
-    files: dict[str, list[Path]]
-    setup: Setup
+FILE_COUNT_LIMIT = 500_000
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 
 
 @dataclass
 class Listing:
+    root: Path
     takes: list[Found] = field(default_factory=list)
+    speakers: list[SpeakerRow] = field(default_factory=list)
+    sensors: dict[Path, dict[str, str]] = field(default_factory=dict)  # by the folder that holds the table
     ignored: list[Path] = field(default_factory=list)
+    refused: list[tuple[Path, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
-def find_takes(path: Path) -> Listing:
-    """Every take under a folder, or the one take that a file belongs to."""
-    path = Path(os.path.abspath(path))
-    if not path.exists():
-        raise Refusal(f"There is no file or folder {path}.")
-    listing = Listing()
-    for folder in sorted(Path(top) for top, _, _ in os.walk(path)) if path.is_dir() else [path.parent]:
-        groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-        for file in sorted(folder.iterdir()):
-            if file.is_file() and (kind := kind_of(file)):
-                groups[take_name(file, kind)][kind].append(file)
-        table = folder / "sensors.csv"
-        setup = Setup(sensors=read_sensor_table(table)) if table.exists() else Setup()
-        listing.takes += [
-            Found(folder.parent.name, folder.name, name, dict(files), setup)
-            for name, files in groups.items()
-            if path.is_dir() or any(path in paths for paths in files.values())
-        ]
+def find_takes(
+    path: Path, speaker: str | None = None, session: str | None = None, above: tuple[str, ...] | None = None
+) -> Listing:
+    """Every take under a folder, or the one that a file belongs to.
+
+    `speaker` and `session` choose among the folders' names, or else replace them. `above` stands in for the names of
+    the folder and its parents, where those mean nothing; a name that nothing gives is left empty.
+    """
+    listing = _list(Path(os.path.abspath(path)))
+    listing.takes = sorted(share_out(listing.takes), key=lambda found: (found.folder, found.name))
+    _name_sessions(listing, listing.root.parts[1:] if above is None else above)
+    listing.takes = _chosen(_chosen(listing.takes, "speaker", speaker), "session", session)
+    for found in listing.takes:
+        nearest = (
+            listing.sensors[folder] for folder in (found.folder, *found.folder.parents) if folder in listing.sensors
+        )
+        found.setup = Setup(sensors=next(nearest, {}))
     return listing
 
 
-def read_take(found: Found) -> Take:
-    """Raises a Refusal that names the file at fault. Clocks are the files' own, with no offset added."""
-    first = {kind: paths[0] for kind, paths in found.files.items()}
-    readers = {"sound": audio.read, "prompt": aaa.read_prompt, "textgrid": textgrid.read}
-    parts = [reader(first[kind]) for kind, reader in readers.items() if kind in first]
-    if "ult" in first:
-        if "parameters" not in first:
-            raise Refusal(f"{first['ult'].name} needs its parameter file, {found.name}US.txt or {found.name}.param.")
-        parts.append(aaa.read_ultrasound(first["ult"], first["parameters"]))
-    if "carstens" in first:
-        parts.append(Take(found.name, streams=(ema.describe("carstens", [first["carstens"]]),)))
-    return Take(
-        found.name,
-        tuple(first.values()),
-        tuple(stream for part in parts for stream in part.streams),
-        tuple(tier for part in parts for tier in part.tiers),
-        next((part.prompt for part in parts if part.prompt), ""),
-        next((part.recorded_at for part in parts if part.recorded_at), None),
-        tuple(warning for part in parts for warning in part.warnings),
-    )
+def read_one(path: Path) -> Take:
+    """The take that a file belongs to, or that a folder holds."""
+    listing = _list(Path(os.path.abspath(path)))
+    if listing.refused and not listing.takes:
+        raise Refusal(listing.refused[0][1])
+    if len(listing.takes) != 1:
+        raise Refusal(f"{path.name} holds {len(listing.takes)} takes: name one file, or try import with --dry-run.")
+    return read_take(listing.takes[0])
+
+
+def _list(path: Path) -> Listing:
+    listing = Listing(path if path.is_dir() else path.parent)
+    files = []
+    for count, file in enumerate(_walk(path, listing, set()) if path.is_dir() else _beside(path)):
+        if count == FILE_COUNT_LIMIT:
+            raise Refusal(f"{path.name} holds more than {FILE_COUNT_LIMIT:,} files: import it in parts.")
+        try:
+            if _is_table(file, "speakers") or _is_table(file, "sensors"):
+                _read_table(file, listing)
+            elif kind := kind_of(file):
+                files.append((file, kind))
+            else:
+                listing.ignored.append(file)
+        except Refusal as refusal:
+            listing.refused.append((file, str(refusal)))
+    listing.takes = group(files)
+    if path.is_dir():
+        used = {file for found in listing.takes for file in found.paths()}
+        listing.ignored += [file for file, _ in files if file not in used]
+    else:
+        _keep_asked(path, listing)
+    return listing
+
+
+def _walk(folder: Path, listing: Listing, seen: set[str]) -> Iterator[Path]:
+    if (real := os.path.realpath(folder)) in seen:
+        return
+    seen.add(real)
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        listing.refused.append((folder, f"The folder {folder.name} cannot be opened."))
+        return
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name.casefold() in _CLUTTER:
+            continue
+        if not entry.name.isprintable() and any(unicodedata.category(letter) in ("Cs", "Cc") for letter in entry.name):
+            listing.refused.append((folder, f"The name {entry.name!a} cannot be read as text: rename it."))
+        elif entry.is_dir():
+            yield from _walk(Path(entry.path), listing, seen)
+        elif entry.is_file():
+            yield Path(entry.path)
+
+
+def _beside(path: Path) -> list[Path]:
+    """The files that may belong to the same take as `path`, which may also be a take's name with no suffix."""
+    if path.is_file():
+        name = take_name(path, kind_of(path) or "").casefold()
+    elif any(path.parent.glob(f"{glob.escape(path.name)}.*")):
+        name = path.name.casefold()
+    else:
+        raise Refusal(f"There is no file or folder {path}.")
+    near = (file for file in sorted(path.parent.iterdir()) if file.is_file())
+    return [
+        file
+        for file in near
+        if unicodedata.normalize("NFC", file.name).casefold().startswith(name) or _is_table(file, "sensors")
+    ]
+
+
+def _keep_asked(path: Path, listing: Listing) -> None:
+    listing.takes = [found for found in listing.takes if path in found.paths() or found.name == path.name]
+    listing.ignored = []
+    for found in listing.takes:
+        found.asked = path
+        for paths in found.files.values():
+            paths.sort(key=lambda other: other != path and other.stem == path.stem)
+    if not (listing.takes or _is_table(path, "speakers") or _is_table(path, "sensors")):
+        cause = "is empty" if path.is_file() and not path.stat().st_size else "is not in a format that can be read"
+        raise Refusal(f"{path.name} {cause}.")
+
+
+def _is_table(file: Path, name: str) -> bool:
+    return file.stem.casefold() == name and file.suffix.lower() in _TABLE_SUFFIXES
+
+
+def _read_table(file: Path, listing: Listing) -> None:
+    if _is_table(file, "sensors"):
+        listing.sensors[file.parent] = read_sensor_table(file)
+        return
+    speakers, identifying = read_speakers(file)
+    listing.speakers += speakers
+    if identifying:
+        listing.notes.append(f"Left out of {file.name}, as they would identify a speaker: {', '.join(identifying)}.")
+
+
+def _name_sessions(listing: Listing, above: tuple[str, ...]) -> None:
+    """A tree is SPEAKER/SESSION/takes, below any folders that wrap all of it."""
+    listed = {row.code for row in listing.speakers}
+    root = listing.root
+    if any(not found.folder.is_relative_to(root) for found in listing.takes):  # the folder is itself one take
+        root, above = root.parent, above[:-1]
+    chains = {found.folder: found.folder.relative_to(root).parts for found in listing.takes}
+    deep = [chain for chain in chains.values() if chain]
+    depth = max(map(len, deep), default=0)
+    wrappers = next((level for level in range(depth - 2) if len({chain[: level + 1] for chain in deep}) > 1), depth - 2)
+    for found in listing.takes:
+        chain = ("", "", *above, *chains[found.folder])
+        first = len(chain) - len(chains[found.folder])
+        known = [at for at in range(max(first - 1, 1), len(chain)) if chain[at] in listed or chain[at - 1] == "core"]
+        at = known[0] if known else first + wrappers if depth >= 2 and chains[found.folder] else len(chain) - 2
+        names = [unicodedata.normalize("NFC", name).strip() for name in chain[min(at, len(chain) - 1) :]]
+        found.speaker, found.session = names[0], "-".join(names[1:] or names)
+
+
+def _chosen(takes: list[Found], level: str, wanted: str | None) -> list[Found]:
+    if not wanted:
+        return takes
+    names = {getattr(found, level) for found in takes}
+    if wanted in names:
+        return [found for found in takes if getattr(found, level) == wanted]
+    if level == "speaker" and len(names) > 1:
+        raise Refusal(f"The folders name {len(names)} speakers, and none of them is {wanted}.")
+    for found in takes:
+        setattr(found, level, wanted)
+    return takes

@@ -1,32 +1,110 @@
-"""Telling what a file is, and which take it belongs to."""
+"""Telling what a file is, by its name or else its first bytes, and which take it belongs to."""
 
+import csv
 import re
+import unicodedata
 from pathlib import Path
 
+from corpus.formats import carstens, est, images, ssff
+from corpus.formats.aaa import possible_dates
+from corpus.formats.columns import position_columns
 from corpus.formats.files import read_head
+from corpus.formats.grids import is_data, is_value, split_lines
 
 _SUFFIXES = {
     "ult": ".ult",
     "parameters": ".param",
-    "sound": ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .snd .sph .nist .caf .w64 .rf64",
+    "sound": ".wav .wave .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .snd .sph .nist .caf .w64 .rf64 .m4a .aac "
+    ".wma .amr .ac3 .wv .ape .mka .weba .mp2",
+    "video": ".avi .mp4 .m4v .mov .mkv .webm .wmv .mpg .mpeg .mts .m2ts .ts .flv .ogv .3gp .dv .mxf",
+    "image": ".bmp .png .jpg .jpeg .tif .tiff .pgm",
+    "dicom": ".dcm .dicom",
     "carstens": ".pos",
+    "mview": ".mat",
     "textgrid": ".textgrid",
+    "elan": ".eaf",
+    "lab": ".lab .phn .wrd",
+    "mlf": ".mlf",
 }
 _BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_TABLES = (".txt", ".csv", ".tsv", ".ema", ".dat", ".asc")
 # What programs add to a take's name.
-_ENDINGS = {"parameters": r"US$", "sound": r"_Track\d+$"}
+_ENDINGS = {
+    "parameters": r"US$",
+    "sound": r"_Track\d+$",
+    "splines": r"[-_ ]?(splines?|contours?)$",
+    "deeplabcut": r"_?(DLC|DeepCut)(_.*)?$",
+}
 
 
 def kind_of(path: Path) -> str | None:
     """The name of the file's format, or None if it is no part of a take."""
     suffix = path.suffix.lower()
-    if suffix == ".txt":
-        head = read_head(path).replace(b"\0", b"").lower()
-        return "parameters" if b"numvectors" in head or b"pixpervector" in head else "prompt"
-    return _BY_SUFFIX.get(suffix)
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    head = read_head(path, 16384)
+    if head[128:132] == b"DICM":
+        return None if path.name == "DICOMDIR" else "dicom"
+    if head.startswith(b"SSFF"):
+        return "ssff" if ssff.may_hold_positions(head) else None
+    # Every mark that is looked for is ASCII, which this leaves in place whatever the encoding.
+    text = head.replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n").lstrip()
+    if text.startswith("EST_File"):
+        return "est"
+    if re.match(r'(File type = )?"(ooTextFile|Praat chronological)', text) and "TextGrid" in text[:100]:
+        return "textgrid"
+    if re.match(r"(signal|separator|nfields) .*^#\s*$", text[:1000], re.DOTALL | re.MULTILINE):
+        return "lab"
+    if suffix == ".txt" and (re.search("numvectors|pixpervector", text, re.IGNORECASE) or _names_parameters(path)):
+        return "parameters"
+    if suffix in _TABLES and (kind := _kind_of_table(text)):
+        return kind
+    return {".txt": "prompt", ".ema": "est"}.get(suffix)
+
+
+def _names_parameters(path: Path) -> bool:
+    return path.stem.endswith("US") and path.with_name(f"{path.stem[:-2]}.ult").exists()
+
+
+def _kind_of_table(text: str) -> str | None:
+    if text.count("\n") < 8 and len(text) < 100 and "_" not in text:
+        return None
+    try:
+        lines = [cells for _, cells in split_lines(text)[:30]]
+    except csv.Error:
+        return None
+    above: list[str] = []
+    for cells in lines:
+        folded = " ".join(cells).casefold()
+        if cells[0].casefold() == "bodyparts":
+            return "deeplabcut"
+        if "measid" in folded and "wavid" in folded:
+            return "ndi"
+        if "time of sample" in folded or "values of spline" in folded:
+            return "splines"
+        if is_data(cells):
+            return _kind_of_numbers(above, cells, len(lines))
+        above = cells
+    return None
+
+
+def _kind_of_numbers(header: list[str], cells: list[str], lines: int) -> str | None:
+    width = max(index + 1 for index, cell in enumerate(cells) if cell)
+    if not all(map(is_value, cells)):
+        named = not is_value(cells[0]) or any(map(possible_dates, cells[:8]))
+        return "splines" if named and sum(map(is_value, cells)) >= 20 else None
+    if position_columns(header):
+        is_export = header[0].casefold() == "ch1_x" and width % carstens.VALUES == 0
+        return "carstens-text" if is_export else "ema-table"
+    if lines > 1 and width == 2 + len(est.MOCHA.split()) and cells[1] in ("0", "1"):
+        return "mocha-text"
+    return "carstens-text" if lines > 1 and width % carstens.VALUES == 0 and sum(map(bool, header)) < width else None
 
 
 def take_name(path: Path, kind: str) -> str:
+    name = unicodedata.normalize("NFC", path.stem)
+    if kind == "image":
+        return numbered["prefix"] if (numbered := images.NUMBERED.fullmatch(name)) else name
     if kind in _ENDINGS and path.suffix.lower() != ".param":
-        return re.sub(_ENDINGS[kind], "", path.stem, flags=re.IGNORECASE) or path.stem
-    return path.stem
+        return re.sub(_ENDINGS[kind], "", name, flags=re.IGNORECASE) or name
+    return name

@@ -1,6 +1,6 @@
 """What every reader returns: small records that point to samples, all on the take's one clock."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 StreamKind = Literal["audio", "ultrasound", "ema", "contour"]
+NO_ULTRASOUND = "so the take has no ultrasound."  # ends a warning that holds only until the frames arrive
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Clock:
     @classmethod
     def stamped(cls, stamps: NDArray[np.float64]) -> "Clock":
         """The clock of one or more rising time stamps, in seconds. A lone frame is given a second."""
-        step = np.median(np.diff(stamps)) if len(stamps) > 1 else 1.0
+        steps = np.diff(stamps)
+        step = np.median(steps[steps > 0]) if (steps > 0).any() else 1.0
         return cls(len(stamps), float(1 / step), float(stamps[0]), stamps)
 
     def times(self) -> NDArray[np.float64]:
@@ -35,6 +37,10 @@ class Clock:
     def shifted(self, seconds: float) -> "Clock":
         stamps = None if self.stamps is None else self.stamps + seconds
         return Clock(self.frames, self.rate, self.start + seconds, stamps)
+
+    def at_rate(self, rate: float) -> "Clock":
+        stamps = None if self.stamps is None else self.start + (self.stamps - self.start) * self.rate / rate
+        return Clock(self.frames, rate, self.start, stamps)
 
     @property
     def end(self) -> float:
@@ -54,6 +60,11 @@ class Stream:
     channels: tuple[str, ...] = ()
     meta: dict[str, Any] = field(default_factory=dict)  # JSON values that the format's reader needs
 
+    def over(self, ultrasound: "Stream") -> "Stream":
+        """These contours, noting the geometry of the ultrasound that they were tracked in."""
+        keys = {"shape", "shrink", "fan", "pixels_per_mm"} & ultrasound.meta.keys()
+        return replace(self, meta=self.meta | {key: ultrasound.meta[key] for key in keys})
+
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
@@ -64,6 +75,7 @@ class Tracks:
     forward: str = "x"
     up: str = "z"
     unit_mm: float = 1.0
+    rate_is_assumed: bool = False  # the file does not give one
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +122,8 @@ class Setup:
     audio_channel: int | None = None  # counted from 1
     crop: tuple[float, float, float, float] | None = None  # left, top, right, bottom, as shares of a picture
     mirror: bool = False  # the tongue tip is on the first scan line, or on the left of a picture
-    samples_per_mm: float | None = None
-    frame_rate: float | None = None  # for image folders
+    samples_per_mm: float | None = None  # or pixels, in pictures
+    frame_rate: float | None = None  # for files that give none, such as image folders
+    contour_place: tuple[float, float, float] | None = None  # scale, then shift in x and y: see `formats.contours`
+    alphabet: str | None = None  # of the phone labels
     offsets: dict[str, float] = field(default_factory=dict)  # stream kind -> seconds added to its clock

@@ -7,15 +7,18 @@ from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
 from corpus.errors import Refusal
-from corpus.formats import audio, ema, sensors
+from corpus.formats import audio, contours, dicom, ema, images, mview, sensors, video
 from corpus.formats.files import checked_size, reading
 from corpus.formats.records import Setup, Stream
+
+_SOUNDS = {"ffmpeg": video.samples, "mview": mview.samples}
+_PICTURES = {"video": video.frames, "dicom": dicom.frames, "images": images.frames}
 
 
 def read_sound(stream: Stream, setup: Setup) -> tuple[NDArray[np.float32], int]:
     """One channel (the first, unless the set-up names another) and its rate. Mono sound has no choice to make."""
     with reading(stream.files[0], "sound"):
-        channels = audio.samples(stream)
+        channels = _SOUNDS.get(stream.format, audio.samples)(stream)
     channel = (setup.audio_channel or 1) if channels.shape[1] > 1 else 1
     if channel > channels.shape[1]:
         raise Refusal(f"The session's set-up asks for audio channel {channel}, but the take has {channels.shape[1]}.")
@@ -29,17 +32,30 @@ def read_frames(stream: Stream, setup: Setup, start: int = 0, stop: int | None =
     Headerless formats give a read-only view of the file, which costs memory only where it is read.
     """
     with reading(stream.files[0], "ultrasound"):
-        frames = _mapped(stream)[start:stop]
-    if "fan" in stream.meta:
-        return frames[:, ::-1] if setup.mirror else frames
-    rows, columns = crop_of(stream, setup)
-    return frames[:, rows, columns][:, :, :: -1 if setup.mirror else 1]
+        if "fan" in stream.meta:
+            return _mapped(stream)[start:stop, :: -1 if setup.mirror else 1]
+        rows, columns = crop_of(stream, setup)
+        if stream.format in _PICTURES:
+            frames = _decoded(stream, range(stream.clock.frames)[start:stop], rows, columns)
+        else:
+            frames = _mapped(stream)[start:stop, rows, columns]
+    return frames[:, :, ::-1] if setup.mirror else frames
 
 
 def _mapped(stream: Stream) -> NDArray[np.uint8]:
     shape = stream.meta["shape"]
     frames = checked_size(stream.files[0]) // math.prod(shape)
     return np.asarray(np.memmap(stream.files[0], np.uint8, "r", shape=(frames, *shape)))
+
+
+def _decoded(stream: Stream, wanted: range, rows: slice, columns: slice) -> NDArray[np.uint8]:
+    frames = np.empty((len(wanted), rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+    if wanted:
+        count = 0
+        for count, picture in enumerate(_PICTURES[stream.format](stream, wanted.start, wanted.stop), 1):
+            frames[count - 1] = picture[rows, columns]
+        frames[count:] = frames[count - 1] if count else 0  # a video's last packets may hold no picture
+    return frames
 
 
 def crop_of(stream: Stream, setup: Setup) -> tuple[slice, slice]:
@@ -73,4 +89,11 @@ def read_contours(stream: Stream, setup: Setup) -> NDArray[np.float64]:
 
     Over a fan they are mm from its apex, as in `Fan.to_mm`; over pictures, (column, row) of `read_frames`.
     """
-    raise Refusal(f"Contours in the format {stream.format} cannot be read.")
+    points = contours.in_plane(stream, setup)
+    if "fan" in stream.meta or "shape" not in stream.meta:
+        return contours.root_first(points * [-1 if setup.mirror else 1, 1])
+    rows, columns = crop_of(stream, setup)
+    points = points * [1, -1] / stream.meta.get("shrink", 1) - [columns.start, rows.start]
+    if setup.mirror:
+        points[..., 0] = columns.stop - columns.start - 1 - points[..., 0]
+    return contours.root_first(points)

@@ -1,6 +1,7 @@
 """From a lab's sensor names, axes and units to ours: mm, x forward, y up."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,32 @@ def read_sensor_table(path: Path) -> dict[str, str]:
     return names
 
 
+def anatomically_oriented(tracks: Tracks) -> Tracks:
+    """Labs disagree on axes, but lips are in front of the tongue and one is above the other.
+
+    Where the file names those sensors and they leave no doubt, their positions set the axes.
+    """
+    places: dict[str, list[NDArray]] = {"tongue": [], "upper_lip": [], "lower_lip": []}
+    for name, positions in tracks.sensors.items():
+        ours = _KNOWN.get(_letters(name), "")
+        part = "tongue" if ours in TONGUE or _letters(name) in _ON_THE_TONGUE else ours
+        if part in places and len(measured := positions[np.isfinite(positions).all(axis=1)]):
+            places[part].append(np.median(measured, axis=0) * tracks.unit_mm)
+    if not all(places.values()):
+        return tracks
+    tongue, upper, lower = (np.mean(found, axis=0) for found in places.values())
+    forward, up = _clear_axis((upper + lower) / 2 - tongue), _clear_axis(upper - lower)
+    return replace(tracks, forward=forward, up=up) if forward and up and forward[-1] != up[-1] else tracks
+
+
+def _clear_axis(direction: NDArray) -> str | None:
+    *_, second, first = np.argsort(np.abs(direction))
+    is_clear = abs(direction[first]) > max(5, 1.5 * abs(direction[second]))
+    return AXES[first + 3 * (direction[first] < 0)] if is_clear else None
+
+
 def oriented(tracks: Tracks, setup: Setup) -> dict[str, NDArray[np.float64]]:
-    """(frames, 2) by the file's own sensor names. A frame at exactly zero, or with any NaN, is a gap."""
+    """(frames, 2) by the file's own sensor names. A frame that lacks either number is a gap."""
     axes = setup.forward or tracks.forward, setup.up or tracks.up
     if not set(axes) <= set(AXES) or axes[0][-1] == axes[1][-1]:
         raise Refusal("Forward and up must be two different axes among x, y and z.")
@@ -67,7 +92,7 @@ def oriented(tracks: Tracks, setup: Setup) -> dict[str, NDArray[np.float64]]:
     for name, positions in tracks.sensors.items():
         with np.errstate(invalid="ignore", over="ignore"):
             points = positions[:, columns] * scale
-            points[~np.isfinite(points).all(axis=1) | ~positions.any(axis=1)] = np.nan
+            points[~np.isfinite(points).all(axis=1)] = np.nan
         sensors[name] = points
     return sensors
 

@@ -1,15 +1,17 @@
-"""Reading Praat TextGrids: long, short, chronological and binary."""
+"""Praat TextGrids: long, short, chronological and binary ones are read, and long ones written."""
 
 import io
 import math
 import re
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 from corpus.errors import Refusal
 from corpus.formats.files import read_bytes, reading
 from corpus.formats.records import Item, Take, Tier
 from corpus.formats.text import TEXT_LIMIT, decode
+from corpus.formats.tiers import without_gaps, without_overlaps
 
 # Every text form is one stream of numbers and quoted strings. Words, [indices] and !comments between them mean nothing.
 _TOKEN = re.compile(
@@ -125,3 +127,30 @@ def _binary(data: bytes) -> list[Tier]:
             items.append(Item(times[0], times[-1], string()))
         tiers.append(Tier(title, "interval" if width == 3 else "point", tuple(items)))
     return tiers
+
+
+def write(path: Path, tiers: Sequence[Tier], duration: float) -> None:
+    """A grid from 0 to `duration`, or wider if labels lie outside. Praat drops what follows an interval of no
+    length, so such an interval is given a microsecond."""
+    lanes = [lane for tier in tiers for lane in without_overlaps(tier, 1e-6)] or [Tier("labels", "interval", ())]
+    start = min([0.0, *(lane.items[0].start for lane in lanes if lane.items)])
+    end = max([duration, start + 1e-3, *(lane.items[-1].end for lane in lanes if lane.items)])
+    span = [f"xmin = {float(start)}", f"xmax = {float(end)}"]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span, "tiers? <exists>"]
+    lines += [f"size = {len(lanes)}", "item []:"]
+    for number, lane in enumerate(lanes, 1):
+        kind, unit = ("IntervalTier", "intervals") if lane.kind == "interval" else ("TextTier", "points")
+        items = without_gaps(lane, start, end).items
+        head = [f'class = "{kind}"', f"name = {_quoted(lane.name)}", *span, f"{unit}: size = {len(items)}"]
+        lines += [f"    item [{number}]:", *(" " * 8 + line for line in head)]
+        for count, item in enumerate(items, 1):
+            if lane.kind == "interval":
+                body = [f"xmin = {float(item.start)}", f"xmax = {float(item.end)}", f"text = {_quoted(item.text)}"]
+            else:
+                body = [f"number = {float(item.start)}", f"mark = {_quoted(item.text)}"]
+            lines += [f"        {unit} [{count}]:", *(" " * 12 + line for line in body)]
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="")
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

@@ -1,0 +1,90 @@
+"""Text files of numbers in columns, as instruments write them and spreadsheets save them again."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import Refusal
+from corpus.formats.files import MEGABYTE
+from corpus.formats.tables import parse_number
+from corpus.formats.text import read_text
+
+GRID_LIMIT = 200 * MEGABYTE
+MISSING = frozenset(("", "*", "na", "n/a", "#n/a", "nan", "-nan", "null", "-"))
+
+Line = tuple[int, list[str]]  # its number in the file, and its cells
+
+
+def split_lines(text: str) -> list[Line]:
+    """The lines that hold anything, cut at the separator that they use most, or else at spaces."""
+    lines = text.split("\n")
+    sample = [line for line in lines[:60] if line.strip()]
+    widest = {separator: max((line.count(separator) for line in sample), default=0) for separator in "\t;|,"}
+    # A file with decimal commas has as many of them as separators, so the comma comes last.
+    separator = next((key for key, count in widest.items() if count > 1 and 3 * count >= widest[","]), None)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True) if separator else map(str.split, lines)
+    cut = [(number, [cell.strip() for cell in row]) for number, row in enumerate(rows, 1) if "".join(row).strip()]
+    if cut and any(" " in cell and all(map(is_number, cell.split())) for cell in cut[-1][1]):
+        return [(number, " ".join(cells).split()) for number, cells in cut]  # EST mixes tabs and spaces
+    return cut
+
+
+def read_lines(path: Path) -> list[Line]:
+    return split_lines(read_text(path, GRID_LIMIT))
+
+
+def is_number(cell: str) -> bool:
+    return parse_number(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """A number, or a sign that one is missing."""
+    return cell.casefold() in MISSING or is_number(cell)
+
+
+def is_data(cells: list[str]) -> bool:
+    """Whether a line is mostly numbers, and so neither a title nor a header."""
+    numbers = sum(map(is_number, cells))
+    return numbers > max(1, sum(not is_value(cell) for cell in cells))
+
+
+def split_header(lines: list[Line], name: str) -> tuple[list[list[str]], list[Line]]:
+    """The lines above the first row of data, and the rows of data, all of one width."""
+    first = next((index for index, (_, cells) in enumerate(lines) if is_data(cells)), None)
+    if first is None:
+        raise Refusal(f"{name} holds no rows of numbers.")
+    above = [cells for _, cells in lines[:first]]
+    rows = [(number, cells) for number, cells in lines[first:] if cells not in above]
+    width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    for number, cells in rows:
+        if len(cells) < width or any(cells[width:]):
+            raise Refusal(f"{name} is cut short or damaged: line {number} has {len(cells)} values, not {width}.")
+    while not any(cells[width - 1] for _, cells in rows) and not (above and any(above[-1][width - 1 :])):
+        width -= 1
+    return above, [(number, cells[:width]) for number, cells in rows]
+
+
+def to_array(rows: list[Line], name: str, columns: slice = slice(None)) -> NDArray[np.float64]:
+    """(rows, columns), with NaN for what is missing."""
+
+    def value(cell: str, line: int) -> float:
+        try:
+            return float(cell)
+        except ValueError:
+            if not is_value(cell):
+                raise Refusal(f"{name} has text where a number should be, on line {line}.") from None
+            return np.nan if (number := parse_number(cell)) is None else number
+
+    return np.array([[value(cell, line) for cell in cells[columns]] for line, cells in rows])
+
+
+def read_grid(path: Path) -> tuple[list[str], NDArray[np.float64]]:
+    """The header, which is empty if there is none, and the numbers under it."""
+    above, rows = split_header(read_lines(path), path.name)
+    header = next((cells for cells in reversed(above) if sum(map(bool, cells)) > len(rows[0][1]) / 2), [])
+    if any(header[len(rows[0][1]) :]):
+        raise Refusal(f"{path.name} is cut short or damaged: it has more headings than columns.")
+    return header, to_array(rows, path.name)

@@ -1,0 +1,165 @@
+"""Tongue splines exported from Articulate Assistant Advanced. The first column, the client's name, is never read."""
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import Refusal
+from corpus.formats.aaa import parse_date, possible_dates
+from corpus.formats.files import reading
+from corpus.formats.grids import Line, is_number, is_value, read_lines, split_header, to_array
+from corpus.formats.records import Clock, Stream, Take
+from corpus.formats.tables import safe_cell
+from corpus.prompts import without_numbering
+
+FAN_LINES = 42  # points in one of AAA's fan splines
+LEAST_CONFIDENCE = 0.25
+_POINT = re.compile(r"(x|y|r|phi|angle|c|conf\w*) ?(\d+)\b ?(.*)")
+_VALUES = re.compile(r"(x, ?y|x|y|r|angle|phi|conf)\w*(?: mm)? values (?:of spline )?(.*)")
+_QUANTITIES = {"x": "x", "y": "y", "r": "r", "a": "angle", "p": "angle", "c": "confidence"}
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """Each row's recording (its date and time, as written), prompt, time, and (points, 2) in mm."""
+
+    recordings: NDArray[np.str_]
+    prompts: list[str]
+    times: NDArray[np.float64]
+    points: NDArray[np.float64]
+    polar: bool
+    guessed: bool  # no header said which columns are the tongue's
+    clients: int
+
+
+def parse(path: Path) -> Export:
+    with reading(path, "AAA splines"):
+        return _parse(path, path.stat().st_mtime_ns, path.stat().st_size)
+
+
+@lru_cache(maxsize=1)  # a whole session's takes may be read from one file
+def _parse(path: Path, changed: int, size: int) -> Export:
+    above, rows = split_header(read_lines(path), path.name)
+    header = [cell.casefold() for cell in above[-1]] if above and sum(map(bool, above[-1])) > 2 else []
+    first = rows[0][1]
+    dated = next((index for index, cell in enumerate(first) if possible_dates(cell)), None)
+    timed = [index for index, cell in enumerate(header) if cell.startswith("time")]
+    timed.sort(key=lambda index: "recording" not in header[index])
+    time = timed[0] if timed else next(index for index in range(1, len(first)) if is_number(first[index]))
+    text = [index for index in range(len(first)) if not all(is_value(cells[index]) for _, cells in rows[:50])]
+    tail = max([time, *text]) + 1
+    values = np.hstack([np.full((len(rows), tail), np.nan), to_array(rows, path.name, slice(tail, None))])
+    named = _named_columns(header, len(first))
+    columns = named or _guessed_columns(values, tail)
+    said = header.index("prompt") if "prompt" in header else next((i for i in text if i not in (0, dated)), None)
+    times = to_array(rows, path.name, slice(time, time + 1))[:, 0]
+    if not np.isfinite(times).all():
+        raise Refusal(f"{path.name} has a row with no time.")
+    return Export(
+        np.array(_column(rows, dated)),
+        _column(rows, said),
+        times,
+        _points({quantity: values[:, indices] for quantity, indices in columns.items()}),
+        "r" in columns,
+        not named and "r" not in columns,
+        len(set(_column(rows, 0 if 0 in text and dated != 0 else None))),
+    )
+
+
+def _column(rows: list[Line], index: int | None) -> list[str]:
+    return ["" if index is None else cells[index] for _, cells in rows]
+
+
+def _named_columns(header: list[str], width: int) -> dict[str, list[int]]:
+    """The columns of the tongue's spline, or else the first. One heading may stand for a whole run of columns."""
+    header = header[: max((index + 1 for index, cell in enumerate(header) if cell), default=0)]
+    runs = [match[1] for cell in header if (match := _VALUES.fullmatch(cell))]
+    count = (width - len(header) + len(runs)) // max(1, sum(1 + ("," in run) for run in runs))
+    splines: dict[str, dict[str, list[int]]] = {}
+    column = 0
+    for cell in header:
+        quantities, spline = [""], ""
+        if match := _VALUES.fullmatch(cell):
+            quantities, spline = (["x", "y"] if "," in match[1] else [_QUANTITIES[match[1][0]]]) * count, match[2]
+        elif match := _POINT.fullmatch(cell):
+            quantities, spline = [_QUANTITIES[match[1][0]]], match[3]
+        for quantity in quantities:
+            if quantity:
+                splines.setdefault(spline, {}).setdefault(quantity, []).append(column)
+            column += 1
+    return next((splines[name] for name in splines if "tongue" in name), next(iter(splines.values()), {}))
+
+
+def _guessed_columns(values: NDArray, tail: int) -> dict[str, list[int]]:
+    """Polar splines show by their run of evenly spaced angles. Otherwise the last columns are pairs of x and y."""
+    width, row = values.shape[1], values[0]
+    for start in range(tail + FAN_LINES, width - FAN_LINES + 1):
+        angles = row[start : start + FAN_LINES]
+        if np.all(np.abs(angles) <= np.pi) and np.ptp(np.diff(angles)) < 1e-3 < np.ptp(angles):
+            runs = {"r": start - FAN_LINES, "angle": start, "confidence": start + FAN_LINES}
+            return {name: list(range(at, at + FAN_LINES)) for name, at in runs.items() if at + FAN_LINES <= width}
+    last = values[:, -FAN_LINES:]
+    if width - tail >= 3 * FAN_LINES and np.all((last == np.round(last)) | np.isnan(last)):
+        width -= FAN_LINES  # whole numbers: confidences
+    start = width - min(2 * FAN_LINES, (width - tail) // 2 * 2)
+    return {"x": list(range(start, width, 2)), "y": list(range(start + 1, width, 2))}
+
+
+def _points(values: dict[str, NDArray]) -> NDArray[np.float64]:
+    if "r" in values:
+        points = values["r"][..., None] * np.stack([np.sin(values["angle"]), np.cos(values["angle"])], axis=-1)
+    else:
+        points = np.stack([values["x"], values["y"]], axis=-1)
+    if points.shape[1] < 3:
+        raise ValueError("too few points for a contour")
+    if "confidence" in values:
+        points[values["confidence"] < 100 * LEAST_CONFIDENCE] = np.nan
+    points[~np.isfinite(points).all(axis=-1) | ~points.any(axis=-1)] = np.nan
+    return points
+
+
+def _rows(export: Export, recording: str | None) -> NDArray[np.intp]:
+    """One recording's rows in time order; with none named, every row, as in the file."""
+    if recording is None:
+        return np.arange(len(export.times))
+    rows = np.flatnonzero(export.recordings == recording)
+    return rows[np.argsort(export.times[rows], kind="stable")]
+
+
+def read(path: Path, recording: str | None = None) -> Take:
+    export = parse(path)
+    recordings = sorted(set(export.recordings.tolist()))
+    recording = recordings[0] if len(recordings) == 1 else recording
+    rows = _rows(export, recording)
+    meta = {"recording": recording, "plane": "fan" if export.polar else "own"}
+    channels = tuple(str(point + 1) for point in range(export.points.shape[1]))
+    stream = Stream("contour", "splines", (path,), Clock.stamped(export.times[rows]), channels, meta)
+    warnings = [f"{path.name} has no header: its last columns were read as {len(channels)} points."] * export.guessed
+    if recording is None:
+        warnings.append(f"{path.name} holds {len(recordings)} recordings; importing it gives each to its own take.")
+        return Take(path.stem, streams=(stream,), warnings=tuple(warnings))
+    prompt = without_numbering(export.prompts[rows[0]])
+    return Take(path.stem, (), (stream,), (), prompt, parse_date(recording), tuple(warnings))
+
+
+def points(stream: Stream) -> NDArray[np.float64]:
+    export = parse(stream.files[0])
+    return export.points[_rows(export, stream.meta["recording"])]
+
+
+def write_nameless(source: Path, target: Path, recording: str | None) -> None:
+    """One recording's rows with nothing but its date, times and points."""
+    export = parse(source)
+    rows = _rows(export, recording)
+    axes = [f"{axis}{point} Tongue" for point in range(export.points.shape[1]) for axis in "XY"]
+    with target.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t")
+        writer.writerow(["Client", "Date and time of recording", "Time of sample in recording", *axes])
+        for row in rows:
+            numbers = [float(export.times[row]), *export.points[row].ravel().tolist()]
+            writer.writerow(["client", safe_cell(str(export.recordings[row])), *numbers])

@@ -1,0 +1,109 @@
+"""Video, and sound that only FFmpeg reads. Pictures are timed by their stamps, on the clock of the file's sound."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import Refusal
+from corpus.formats import audio, pictures
+from corpus.formats.files import checked_size, reading
+from corpus.formats.records import Clock, Stream, Take
+
+# Playlists are left out: they would make FFmpeg open other files and addresses.
+_CONTAINERS = (
+    "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo,flv,dv,mxf,ogg,wav,w64,aiff,au,caf,flac,mp3,aac,ac3,amr,wv,ape,tta,"
+    "nistsphere,shn"
+)
+_WHOLE = 0.98  # of the length that a header declares
+
+
+def _open(path: Path) -> Any:
+    import av
+
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+
+
+def _moving(container: Any) -> Any:
+    """The video stream, if there is one that is not a cover picture."""
+    from av.stream import Disposition
+
+    return next((video for video in container.streams.video if not video.disposition & Disposition.attached_pic), None)
+
+
+def read(path: Path, with_pictures: bool = True) -> Take:
+    checked_size(path)
+    streams, zero = [], None
+    with reading(path, "video or sound" if with_pictures else "sound"), _open(path) as container:
+        if container.streams.audio:
+            blocks = [(block.time, block.samples) for block in container.decode(audio=0)]
+            sound, zero = container.streams.audio[0], blocks[0][0] or 0.0
+            clock = Clock(sum(count for _, count in blocks), float(sound.rate))
+            streams.append(audio.describe(path, "ffmpeg", clock, sound.channels))
+        if with_pictures and (video := _moving(container)):
+            stamps = _ticks(path) * float(video.time_base)
+            meta = pictures.describe(path, video.height, video.width)
+            clock = Clock.stamped(stamps - (stamps[0] if zero is None else zero))
+            streams.append(Stream("ultrasound", "video", (path,), clock, meta=meta))
+            _check_whole(path, container, video, streams)
+            next(frames(streams[-1], 0, 1))
+    if not streams:
+        raise Refusal(f"{path.name} holds neither sound nor pictures.")
+    return Take(path.stem, streams=tuple(streams))
+
+
+def _check_whole(path: Path, container: Any, video: Any, streams: list[Stream]) -> None:
+    clock = streams[-1].clock
+    if video.frames:  # AVI counts the frames that the recorder dropped, too
+        held = max(clock.frames, (clock.end - clock.start) * float(video.average_rate or 0))
+        cut = container.format.name == "avi" and held + 1 < _WHOLE * video.frames
+        cut |= any(entry.pos + entry.size > container.size for entry in video.index_entries[-1:])
+    else:
+        longest = max(stream.clock.end - min(stream.clock.start, 0) for stream in streams)
+        cut = longest + 0.5 < _WHOLE * (container.duration or 0) / 1e6
+    if cut:
+        raise Refusal(f"{path.name} is cut short: it ends before its header says that it does.")
+
+
+def _ticks(path: Path) -> NDArray[np.int64]:
+    """When each picture is shown, in the stream's own units. Nothing is decoded to find that."""
+    return _demuxed(path, path.stat().st_mtime_ns, path.stat().st_size)
+
+
+@lru_cache(maxsize=8)
+def _demuxed(path: Path, changed: int, size: int) -> NDArray[np.int64]:
+    with _open(path) as container:
+        stamped = container.format.name != "avi"  # which stores only the order of decoding
+        packets = (packet for packet in container.demux(_moving(container)) if packet.size and not packet.is_discard)
+        ticks = [packet.pts if stamped and packet.pts is not None else packet.dts for packet in packets]
+    return np.sort(np.array(ticks, np.int64))
+
+
+def frames(stream: Stream, start: int, stop: int) -> Iterator[NDArray[np.uint8]]:
+    path, (height, width) = stream.files[0], stream.meta["shape"]
+    with _open(path) as container:
+        video = _moving(container)
+        reordered_without_stamps = container.format.name == "avi" and video.codec_context.has_b_frames
+        if start and container.format.name.startswith(("avi", "mov", "matroska")) and not reordered_without_stamps:
+            tick = int(_ticks(path)[start])
+            container.seek(tick, stream=video)
+            wanted = (frame for frame in container.decode(video) if frame.pts >= tick)
+        else:
+            wanted = islice(container.decode(video), start, None)  # type: ignore[assignment]
+        for frame in islice(wanted, stop - start):
+            yield frame.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
+
+
+def samples(stream: Stream) -> NDArray[np.float32]:
+    """(frames, channels)."""
+    import av
+
+    resampler = av.AudioResampler(format="fltp")
+    with _open(stream.files[0]) as container:
+        blocks = [out.to_ndarray() for block in container.decode(audio=0) for out in resampler.resample(block)]
+    return np.concatenate(blocks, axis=1).T.astype(np.float32, copy=False)

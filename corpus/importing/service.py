@@ -1,0 +1,177 @@
+"""Importing a file, a zip or a folder. It adds only what is new, so it is safe to run again after any interruption."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+
+from corpus import takes
+from corpus.errors import Refusal
+from corpus.formats import zips
+from corpus.formats.files import MEGABYTE
+from corpus.formats.folders import Found, find_takes
+from corpus.formats.records import Take
+from corpus.importing import setups
+from corpus.importing.destination import Destination
+from corpus.importing.novelty import additions, read_new
+from corpus.importing.report import Report, SessionReport
+from corpus.importing.signals import archive_found
+from corpus.importing.speaker_table import import_speakers
+from corpus.models import Session, Utterance
+
+ARCHIVE_MARK = "sagittal-archive.json"
+BATCH_TAKES, BATCH_BYTES = 40, 200 * MEGABYTE  # stored in one transaction
+
+Progress = Callable[[float, str], None]
+
+
+def import_path(
+    path: Path,
+    destination: Destination,
+    speaker: str | None = None,
+    session: str | None = None,
+    above: tuple[str, ...] | None = None,
+    progress: Progress = lambda share, message: None,
+) -> Report:
+    """`speaker`, `session` and `above` are as in `corpus.formats.folders.find_takes`."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with TemporaryDirectory(prefix="unpacked-", dir=settings.HOME / "tmp") as scratch:
+            zips.unpack(path, Path(scratch), lambda share: progress(share / 4, "Unpacking"))
+            above = (*(path.absolute().parent.parts[1:] if above is None else above), path.stem)
+            return import_path(
+                Path(scratch),
+                destination,
+                speaker,
+                session,
+                above,
+                lambda share, text: progress((1 + 3 * share) / 4, text),
+            )
+    report = Report(destination.dry_run)
+    if mark := next(chain(path.glob(ARCHIVE_MARK), path.glob(f"*/{ARCHIVE_MARK}")), None):
+        archive_found.send(
+            None, folder=mark.parent, destination=destination, speaker=speaker, report=report, progress=progress
+        )
+    else:
+        _import_tree(path, destination, speaker, session, above, progress, report)
+    return report
+
+
+def _import_tree(
+    path: Path,
+    destination: Destination,
+    speaker: str | None,
+    session: str | None,
+    above: tuple[str, ...] | None,
+    progress: Progress,
+    report: Report,
+) -> None:
+    progress(0, "Looking through the files")
+    listing = find_takes(path, speaker, session, above)
+    for file, message in listing.refused:
+        report.refuse(file.relative_to(listing.root).as_posix(), message)
+    for note in listing.notes:
+        report.warn("", note)
+    import_speakers(listing, speaker, destination, report)
+    sessions: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    for found in listing.takes:
+        sessions[found.speaker, found.session].append(found)
+    done = 0.0
+    for (code, name), inside in sessions.items():
+        importer = _SessionImport(SessionReport(code, name), destination, report)
+        for share in importer.run(inside):
+            progress((done + share * len(inside)) / len(listing.takes), "Reading and storing takes")
+        listing.ignored += importer.ignored
+        done += len(inside)
+    report.ignored = sorted(file.relative_to(listing.root).as_posix() for file in listing.ignored)
+
+
+class _SessionImport:
+    def __init__(self, counts: SessionReport, destination: Destination, report: Report) -> None:
+        self.counts, self.destination, self.report = counts, destination, report
+        self.where = "/".join(filter(None, (counts.speaker, counts.session)))
+        self.ignored: list[Path] = []
+
+    def run(self, found: list[Found]) -> Iterator[float]:
+        """Yields the share that is done."""
+        try:
+            session = self.destination.find_session(self.counts.speaker, self.counts.session)
+        except Refusal as refusal:
+            self.report.refuse(self.where, refusal)
+            return
+        stored = {one.name: one for one in _takes_of(session)}
+        pending: dict[str, Take] = {}
+        for count, one in enumerate(found, 1):
+            if take := self._read(one, stored, pending):
+                pending[take.name] = take
+            yield count / len(found) / (1 if self.destination.dry_run else 4)
+        new = [take for take in pending.values() if additions(take)]
+        for take in pending.values():
+            self.counts.count(take.name not in stored, additions(take))
+        if not self.destination.dry_run and (new or session):
+            session = session or self.destination.session(self.counts.speaker, self.counts.session)
+            yield from self._store(session, new, next((one.setup.sensors for one in found if one.setup.sensors), {}))
+        self.counts.id = session.pk if session else None
+        if pending or self.counts.refused:
+            self.report.sessions.append(self.counts)
+
+    def _read(self, found: Found, stored: dict[str, Utterance], pending: dict[str, Take]) -> Take | None:
+        where = f"{self.where}/{found.name}"
+        try:
+            if found.name in pending:
+                raise Refusal("Two folders hold a take of this name: import them as separate sessions.")
+            take = read_new(found, stored.get(found.name))
+            if found.name not in stored and (recorded := _same_recording(take, stored)):
+                take = read_new(found, recorded)
+        except Refusal as refusal:
+            self.counts.refused += 1
+            self.report.refuse(where, refusal)
+            return None
+        if not (take.name in stored or take.streams or take.tiers):
+            if found.paths("parameters"):
+                self.report.refuse(where, f"{found.name}.ult and the take's sound are missing.")
+            else:
+                self.ignored += found.paths()
+            return None
+        for message in take.refusals:
+            self.report.refuse(where, message)
+        if take.name not in stored and not take.stream("audio"):
+            self.report.warn(where, "The take has no sound.")
+        for message in take.warnings:
+            self.report.warn(where, message)
+        return take
+
+    def _store(self, session: Session, new: list[Take], sensors: dict[str, str]) -> Iterator[float]:
+        if (setup := takes.setup_of(session)).sensors not in ({}, sensors) and sensors:
+            self.report.warn(self.where, "The sensor table differs from the session's set-up, which is kept.")
+        elif sensors and not setup.sensors:
+            setups.change(session, replace(setup, sensors=sensors))
+        sizes = [sum(path.stat().st_size for path in take.files) for take in new]
+        if sum(sizes) > shutil.disk_usage(settings.HOME).free:
+            raise Refusal(f"The disk is too full: {self.where} needs {sum(sizes) / MEGABYTE:,.0f} MB.")
+        alphabet, first = takes.usual_alphabet(new), 0
+        for end in range(1, len(new) + 1):
+            if end == len(new) or end - first == BATCH_TAKES or sum(sizes[first:end]) > BATCH_BYTES:
+                takes.store(session, new[first:end], alphabet)
+                first = end
+                yield 0.25 + 0.75 * end / len(new)
+        if any(take.stream("contour") or take.stream("ultrasound") for take in new) and setups.place_contours(session):
+            self.report.warn(
+                self.where, "The contours were fitted to the ultrasound: check them in the session's set-up."
+            )
+
+
+def _takes_of(session: Session | None) -> list[Utterance]:
+    return list(session.utterances.prefetch_related("files", "streams")) if session else []
+
+
+def _same_recording(take: Take, stored: dict[str, Utterance]) -> Utterance | None:
+    """Splines name their take only by the time at which it was recorded."""
+    if take.recorded_at is None or [stream.kind for stream in take.streams] != ["contour"]:
+        return None
+    when = takes.aware(take.recorded_at)
+    return next((one for one in stored.values() if one.recorded_at == when), None)

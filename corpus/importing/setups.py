@@ -1,0 +1,68 @@
+"""Changing how a session's equipment was arranged."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+from django.db import transaction
+
+from corpus import labels, takes
+from corpus.formats import contours, samples
+from corpus.formats.records import Setup, Stream
+from corpus.models import Session, Tier, Utterance
+from corpus.signals import takes_changed
+
+FITTED_FRAMES = 24
+
+
+@transaction.atomic
+def change(session: Session, setup: Setup) -> None:
+    """Originals stay as they are: the set-up is applied whenever they are read."""
+    before = takes.setup_of(session)
+    values = {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(setup).items() if value}
+    if values == session.setup:
+        return
+    session.setup = values
+    session.save(update_fields=["setup"])
+    utterances = list(session.utterances.prefetch_related("streams"))
+    if (setup.frame_rate, setup.offsets) != (before.frame_rate, before.offsets):
+        for utterance in utterances:
+            ends = [stream.clock.end for stream in takes.load(utterance).streams]
+            utterance.duration = max([0, *ends]) if ends else utterance.duration
+        Utterance.objects.bulk_update(utterances, ["duration"], batch_size=200)
+    if setup.alphabet and setup.alphabet != before.alphabet:
+        typed = Tier.objects.filter(utterance__session=session, role="phones").exclude(labels__by_machine=True)
+        for tier in list(typed.exclude(alphabet=setup.alphabet).select_related("utterance")):
+            tier.alphabet = setup.alphabet
+            tier.save(update_fields=["alphabet"])
+            labels.relink(tier.utterance)
+    if utterances:
+        takes_changed.send(None, speaker=session.speaker, utterance_ids=[one.pk for one in utterances])
+
+
+def place_contours(session: Session) -> bool:
+    """Fits the session's contours to its ultrasound if their files do not say where they lie, and none has yet."""
+    setup = takes.setup_of(session)
+    both = session.utterances.filter(streams__kind="contour").filter(streams__kind="ultrasound").order_by("name")
+    if setup.contour_place or (utterance := both.first()) is None:
+        return False
+    take = takes.load(utterance)
+    contour, ultrasound = take.stream("contour"), take.stream("ultrasound")
+    if not (contour and ultrasound and contours.needs_place(contour) and (place := fitted_place(contour, ultrasound))):
+        return False
+    change(session, replace(setup, contour_place=place))
+    return True
+
+
+def fitted_place(contour: Stream, ultrasound: Stream) -> contours.Place | None:
+    points = contours.as_written(contour)
+    tracked = np.flatnonzero(np.isfinite(points).all(axis=-1).sum(axis=1) > 2)
+    rows = tracked[:: max(1, len(tracked) // FITTED_FRAMES)]
+    if not len(rows) or np.nanmin(points[rows, :, 0]) == np.nanmax(points[rows, :, 0]):
+        return None
+    times = ultrasound.clock.times()
+    nearest = [int(np.abs(times - time).argmin()) for time in contour.clock.times()[rows]]
+    frames = np.concatenate([samples.read_frames(ultrasound, Setup(), index, index + 1) for index in nearest])
+    fan = samples.fan_of(ultrasound, Setup())
+    scale, x, y = contours.fit_place(points[rows], frames, fan, 1.0 if fan and contour.format == "splines" else None)
+    shrink = ultrasound.meta.get("shrink", 1)
+    return round(scale * shrink, 5), round(x * shrink, 2), round(y * shrink, 2)

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus.errors import Refusal
+from corpus.importing import tasks
+from corpus.importing.destination import Destination
+from corpus.importing.report import as_lines
+from corpus.management import base
+from corpus.models import Corpus
+
+
+class Command(base.Command):
+    help = "Import a file, a zip, or a folder laid out as SPEAKER/SESSION/takes"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", type=Path)
+        parser.add_argument("--speaker", help="the speaker's code, if no folder gives it; or the one speaker to import")
+        parser.add_argument("--session", help="the session's name, likewise")
+        parser.add_argument("--dry-run", action="store_true", help="show the plan and every problem, and store nothing")
+        self.add_corpus(parser)
+        self.add_json(parser)
+
+    def handle(self, *args: Any, path: Path, speaker: str | None, session: str | None, **options: Any) -> None:
+        if options["dry_run"]:
+            report = self.plan(path, options["corpus"], speaker, session)
+        else:
+            corpus = base.find_corpus(options["corpus"], create=True)
+            report = self.run_job(tasks.import_files, corpus, path=path, speaker=speaker, session=session).result
+        problems = [problem["message"] for problem in report["refused"]]
+        failed = not any(report[key] for key in ("new", "extended", "unchanged", "speakers"))
+        if options["json"]:
+            self.print_json(report)
+        elif not failed or len(problems) > 1:
+            self.stdout.write("\n".join(as_lines(report)))
+        if failed:
+            raise Refusal(problems[0] if problems else f"No recordings or labels were found in {path}.")
+
+    def plan(self, path: Path, name: str | None, speaker: str | None, session: str | None) -> Any:
+        from corpus.importing.service import import_path
+
+        exists = Corpus.objects.filter(**{"name": name} if name else {"simulated": False}).exists()
+        destination = Destination(base.find_corpus(name) if exists else None, dry_run=True)
+        with base.progress_bar() as show:
+            return import_path(path, destination, speaker, session, progress=show).as_json()
