@@ -10,7 +10,7 @@ from corpus.errors import Refusal
 from corpus.models import Corpus, Session, Speaker
 
 
-def _clean(text: str, what: str, longest: int) -> str:
+def clean_name(text: str, what: str, longest: int) -> str:
     """Codes and session names become folder names in exports."""
     text = " ".join(text.split())
     if not text.strip(".") or len(text) > longest or set(text) & set("/\\") or not text.isprintable():
@@ -34,7 +34,7 @@ def default_corpus(user: access.Who) -> Corpus:
 @transaction.atomic
 def get_or_add(corpus: Corpus, code: str, user: access.Who = None) -> Speaker:
     """A therapist who adds a speaker becomes their therapist, and may not add to another's patient."""
-    code = _clean(code, "speaker code", 100)
+    code = clean_name(code, "speaker code", 100)
     speaker, created = Speaker.objects.get_or_create(corpus=corpus, code=code)
     if created and user and access.role(user, corpus.pk) == access.Role.THERAPIST:
         speaker.therapists.add(user.pk)
@@ -44,7 +44,7 @@ def get_or_add(corpus: Corpus, code: str, user: access.Who = None) -> Speaker:
 
 
 def get_or_add_session(speaker: Speaker, name: str) -> Session:
-    return speaker.sessions.get_or_create(name=_clean(name, "session name", 200))[0]
+    return speaker.sessions.get_or_create(name=clean_name(name, "session name", 200))[0]
 
 
 @transaction.atomic
@@ -74,3 +74,6 @@ def _number(text: str) -> float | None:
 def set_consent(speaker: Speaker, consent: bool) -> None:
     speaker.consent = consent
     speaker.save(update_fields=["consent"])
+
+
+_clean = clean_name

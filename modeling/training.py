@@ -12,7 +12,8 @@ from annotation import enrollment
 from corpus import jobs, takes
 from corpus.dsp.grid import on_grid
 from corpus.errors import Refusal
-from corpus.formats import samples, sensors
+from corpus.formats import samples, sensors, tongue
+from corpus.formats.records import StreamKind
 from corpus.models import Label, Speaker, Utterance
 from corpus.prompts import without_numbering
 from modeling import inputs, loading, references, versions
@@ -25,12 +26,14 @@ from modeling.signals import reference_trained
 def train(run: jobs.Run) -> dict[str, Any]:
     speaker, excluded = run.speaker, enrollment.reference_takes(run.speaker)
     utterances, phones = inputs.among(speaker, excluded), _phones(speaker)
+    # Coils and contours have different origins, so they are never mixed.
+    kind: StreamKind = "ema" if any(s.kind == "ema" for u in utterances for s in u.streams.all()) else "contour"
     read, points = [], []
     for index, utterance in enumerate(utterances):
         run.progress(0.4 * index / len(utterances), "Reading the takes")
         take = inputs.as_take(utterance, excluded[utterance.pk])
         read.append(replace(take, phones=tuple(phones[utterance.pk])))
-        points.append(_points(utterance, take.features.frames))
+        points.append(_points(utterance, kind, take.features.frames))
     names = _sensors(points)
     read = [_with_points(take, found, names) for take, found in zip(read, points, strict=True)]
     columns = [f"{name}_{axis}" for name in names for axis in "xy"]
@@ -91,12 +94,12 @@ def _phones(speaker: Speaker) -> dict[int, list[Phone]]:
     return found
 
 
-def _points(utterance: Utterance, frames: int) -> dict[str, NDArray]:
+def _points(utterance: Utterance, kind: StreamKind, frames: int) -> dict[str, NDArray]:
     """Each sensor's (frames, 2) on the grid, with NaN where it was not recorded."""
     take, setup = takes.load(utterance), takes.setup_of(utterance.session)
-    if (stream := take.stream("ema")) is None:
+    if (stream := take.stream(kind)) is None:
         return {}
-    found, times = samples.read_points(stream, setup), stream.clock.times()
+    found, times = (samples.read_points if kind == "ema" else tongue.tongue_points)(stream, setup), stream.clock.times()
     return {name: on_grid(track, times, frames) for name, track in found.items() if np.isfinite(track).any()}
 
 

@@ -1,8 +1,13 @@
 """Links that sign a user in once: for the first start, an invitation or a forgotten password."""
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.urls import reverse
+
+
+def address(port: int) -> str:
+    return settings.PUBLIC_URL or f"http://127.0.0.1:{port}"
 
 
 def administrator() -> User:

@@ -1,8 +1,14 @@
 """Tiers of labels, and the phone inventory."""
 
+from typing import Any
+
 from django.db import models
 
+from corpus.models.speakers import Session
 from corpus.models.takes import Utterance
+
+# For derived links, which are rewritten with every edit and need neither an index nor a check of their own.
+LINK: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False, "related_name": "+"}
 
 
 class Phone(models.Model):
@@ -40,6 +46,7 @@ class Tier(models.Model):
 
     class Meta:
         ordering = ["position"]
+        indexes = [models.Index(fields=["name", "utterance"], name="tier_name")]
         constraints = [
             models.UniqueConstraint(
                 fields=["utterance", "role"], condition=~models.Q(role="other"), name="one_tier_a_role"
@@ -69,12 +76,28 @@ class Label(models.Model):
     utterance = models.ForeignKey(Utterance, models.CASCADE, related_name="labels")
     role = models.CharField(max_length=8, choices=Role)
     position = models.PositiveIntegerField()  # in the tier, from 0
-    phone = models.ForeignKey(Phone, models.PROTECT, null=True, related_name="labels")  # none for a silence
+    phone = models.ForeignKey(Phone, models.PROTECT, null=True, related_name="labels", db_index=False)  # or silence
     word = models.ForeignKey("self", models.SET_NULL, null=True, related_name="phones")
     word_position = models.CharField(max_length=8, choices=Place, blank=True)
+    spelling = models.CharField(max_length=100, blank=True)  # of the word, or of a phone's word, in lower case
+    session = models.ForeignKey(Session, null=True, **LINK)
+    previous = models.ForeignKey("self", null=True, **LINK)  # the neighbours in the tier; a pause parts two phones
+    next = models.ForeignKey("self", null=True, **LINK)
+    previous_phone = models.CharField(max_length=32, blank=True)
+    next_phone = models.CharField(max_length=32, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["tier", "position"], name="label_in_tier")]
+        indexes = [
+            models.Index(fields=["tier", "position"], name="label_in_tier"),
+            models.Index(fields=["spelling"], condition=models.Q(role="words"), name="label_spelling"),
+            models.Index(  # answers most queries without the table
+                fields=[
+                    *("session", "role", "phone", "next_phone", "previous_phone"),
+                    *("word_position", "spelling", "start", "end", "utterance", "id"),
+                ],
+                name="label_search",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.text

@@ -45,6 +45,7 @@ class Speaker(models.Model):
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)  # names the speaker's folders
     consent = models.BooleanField(default=False)  # to research
     is_reference = models.BooleanField(default=False)  # a reference was trained on this speaker
+    listed = models.JSONField(default=dict, blank=True)  # what speakers.csv last said, which then undoes no later edit
     therapists = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="patients", blank=True)
     created = models.DateTimeField(auto_now_add=True)
 

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 
@@ -20,4 +19,4 @@ class Command(base.Command):
         user = User.objects.filter(username=options["user"]).first() if options["user"] else links.administrator()
         if user is None:
             raise Refusal(f"There is no user called {options['user']}.")
-        self.stdout.write((settings.PUBLIC_URL or f"http://127.0.0.1:{options['port']}") + links.one_time_login(user))
+        self.stdout.write(links.address(options["port"]) + links.one_time_login(user))

@@ -1,9 +1,8 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 
-from corpus.accounts.links import first_login
+from corpus.accounts import links
 from corpus.management import base
 from corpus.project import launcher
 
@@ -19,10 +18,10 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with launcher.listen(options["host"], options["port"]) as listener:
-            address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
+            address = links.address(listener.getsockname()[1])
 
             def started() -> None:
-                if link := first_login():
+                if link := links.first_login():
                     self.stdout.write(f"One-time login: {address}{link}")
                 self.stdout.write(f"Sagittal is at {address}/ (Ctrl-C stops it)")
                 self.stdout.flush()
