@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from modeling.head import views
+
+urlpatterns = [
+    path("takes/<int:pk>/head/", views.head, name="take-head"),
+    path("takes/<int:pk>/head/clip/", views.clip, name="take-clip"),
+]

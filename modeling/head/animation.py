@@ -1,0 +1,81 @@
+"""What the talking head shows for a stored take, and where that comes from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import Refusal
+from corpus.formats.sensors import TONGUE
+from corpus.models import Utterance
+from modeling import inputs, loading, mapping, references, versions
+from modeling.core.head.scene import Scene, State, state_of
+from modeling.head import anatomies
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """Each array has a row for each grid frame. Sensors are placed in the head, as `Scene.rows` takes them."""
+
+    scene: Scene
+    source: str
+    sensors: NDArray
+    states: NDArray
+    uncertainty: NDArray
+    target: NDArray | None
+
+    def rows(self, frames: NDArray) -> NDArray:
+        """The scene's rows at these grid frames. The last pose is held."""
+        own = np.minimum(frames, len(self.sensors) - 1)
+        target = None if self.target is None else self.target[np.minimum(frames, len(self.target) - 1)]
+        return self.scene.rows(self.sensors[own], self.states[own], self.uncertainty[own], target)
+
+
+def stamp(utterance: Utterance) -> str:
+    """Changes when the take's animation would."""
+    speaker = utterance.session.speaker
+    version, reference = versions.in_use(speaker), references.for_speaker(speaker)
+    made_from = [row and row.file.sha256 for row in (version, reference)]
+    return inputs.digest(made_from, utterance.revision, inputs.signature(utterance))[:24]
+
+
+def of(utterance: Utterance) -> Animation:
+    """From the best source that the take has. With none, a Refusal says what is missing."""
+    if animation := _measured(utterance) or _predicted(utterance):
+        return animation
+    kinds = {stream.kind for stream in utterance.streams.all()}
+    if "ultrasound" in kinds:
+        if references.for_speaker(utterance.session.speaker) is None:
+            raise Refusal("No tongue model yet: the corpus needs a reference speaker first.")
+        raise Refusal("No tongue model yet. It appears here once some takes are marked valid.")
+    if "ema" in kinds:
+        raise Refusal("No sensor is named as one on the tongue: name them in the session's equipment set-up.")
+    raise Refusal("This take has no ultrasound or EMA to show the tongue from.")
+
+
+def _measured(utterance: Utterance) -> Animation | None:
+    points = anatomies.measured_points(utterance)
+    if points is None or np.isfinite(points[:, : 2 * len(TONGUE) : 2]).any(axis=0).sum() < 2:
+        return None
+    own = references.latest(utterance.session.speaker)
+    scene = Scene(anatomies.of_reference(own) if own else anatomies.of_session(utterance.session), anatomies.COLUMNS)
+    zeros = np.zeros(len(points))
+    return Animation(scene, "Measured by EMA", scene.place(points), zeros + State.SURE, zeros, _target(utterance))
+
+
+def _predicted(utterance: Utterance) -> Animation | None:
+    version = versions.in_use(utterance.session.speaker)
+    if version is None or (mapped := mapping.predict(utterance, version)) is None:
+        return None
+    scene = Scene(anatomies.of_model(version), loading.model(version).columns)
+    source = f"Predicted from ultrasound, model {version.number}"
+    states = state_of(mapped.contact, mapped.unlike)
+    return Animation(scene, source, scene.place(mapped.points), states, mapped.uncertainty, _target(utterance))
+
+
+def _target(utterance: Utterance) -> NDArray | None:
+    """The reference saying the same prompt, in step with this take. A reference is not its own target."""
+    row = references.for_speaker(utterance.session.speaker)
+    if row is None or row.speaker == utterance.session.speaker or (points := mapping.target(utterance)) is None:
+        return None
+    return anatomies.of_reference(row).place(points, loading.reference(row).all_columns)
