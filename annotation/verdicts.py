@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from annotation import spans
+from annotation.blinding import unblinded
 from annotation.core import rule
 from annotation.core.rule import Kind
 from annotation.models import Rating, Span, Verdict
@@ -16,7 +17,7 @@ from annotation.models.verdicts import Error
 from annotation.signals import verdicts_changed
 from corpus import access, phones
 from corpus.errors import Refusal
-from corpus.models import Label, Speaker, Utterance
+from corpus.models import Label, Session, Speaker, Utterance
 
 BATCH = 2000  # takes in memory at once
 NOTE_LIMIT = 2000
@@ -96,7 +97,7 @@ def record(user: access.Who, judgements: Sequence[Judgement]) -> list[Verdict]:
     return added
 
 
-def _symbol(typed: str) -> str:
+def symbol(typed: str) -> str:
     """IPA, which a rater may type as SAMPA. What is neither is kept as it is."""
     spellings = [phones.to_ipa(typed), phones.to_ipa(typed, "sampa")]
     return next(filter(phones.features, spellings), spellings[0])[:32]
@@ -129,7 +130,7 @@ class _Sheet:
             utterance_id=self.take.pk,
             span=own[given.undoes].span if given.undoes else self._span(given),
             value=given.value,
-            produced=_symbol(given.produced) if wrong else "",
+            produced=symbol(given.produced) if wrong else "",
             error=given.error if wrong else "",
             note=given.note,
             kind=given.kind,
@@ -166,7 +167,7 @@ class _Sheet:
         elif found := spans.find(self.spans, self.phones, given.start, given.end):
             return found
         else:
-            span = Span(start=given.start, end=given.end, target=_symbol(given.target))
+            span = Span(start=given.start, end=given.end, target=symbol(given.target))
         span.utterance_id = self.take.pk
         self.spans.append(span)
         return span
@@ -178,9 +179,8 @@ def _open(user: access.Who, ids: list[int]) -> list[_Sheet]:
     takes = list(allowed.order_by("pk").only("session", "duration", "verdict"))
     if len(takes) < len(ids):
         raise Refusal("That take is not there, or is not yours to judge.")
-    hidden = [corpus for corpus in access.corpora(user).filter(blind_rating=True) if access.is_blind(user, corpus)]
-    blind = set(allowed.filter(session__speaker__corpus__in=hidden).values_list("pk", flat=True))
-    sheets = {take.pk: _Sheet(take, take.pk in blind) for take in takes}
+    sighted = set(Session.objects.filter(speaker__in=unblinded(user), utterances__in=ids).values_list("pk", flat=True))
+    sheets = {take.pk: _Sheet(take, blind=take.session_id not in sighted) for take in takes}
     labels = Label.objects.filter(utterance__in=ids, phone__isnull=False)
     for label in labels.only("utterance", "start", "end", "phone"):
         sheets[label.utterance_id].phones.append(label)
@@ -215,8 +215,10 @@ def _save(sheets: list[_Sheet]) -> set[int]:
                     takes_by_verdict[value].append(sheet.take.pk)
                     changed.add(sheet.take.session_id)
             elif history:
-                if _put_in_force(span, value, votes):
+                if value != span.verdict:
                     changed.add(sheet.take.session_id)
+                span.verdict = value
+                span.produced, span.error = rule.details(value, votes)
                 judged.append(span)
     Span.objects.bulk_create(
         judged,
@@ -230,13 +232,3 @@ def _save(sheets: list[_Sheet]) -> set[int]:
     for value, ids in takes_by_verdict.items():
         Utterance.objects.filter(pk__in=ids).update(verdict=value)
     return changed
-
-
-def _put_in_force(span: Span, value: str, votes: list[Verdict]) -> bool:
-    """What was produced, and the kind of error, come from the latest vote that names them."""
-    before = (span.verdict, span.produced)
-    agreed = votes[::-1] if value == rule.MISPRONOUNCED else []
-    span.verdict = value
-    span.produced = next((vote.produced for vote in agreed if vote.produced), "")
-    span.error = next((vote.error for vote in agreed if vote.error), "")
-    return before != (span.verdict, span.produced)

@@ -36,6 +36,10 @@ class Given(Protocol):
     def value(self) -> str: ...
     @property
     def undoes(self) -> str: ...
+    @property
+    def produced(self) -> str: ...
+    @property
+    def error(self) -> str: ...
 
 
 V = TypeVar("V", bound=Given)
@@ -79,3 +83,9 @@ def in_force(history: Iterable[V]) -> tuple[str, list[V]]:
     votes = [verdict for verdict in latest.values() if verdict.value in VOTES] or list(latest.values())
     values = {verdict.value for verdict in votes}
     return DISPUTED if len(values) > 1 else next(iter(values), ""), votes
+
+
+def details(value: str, votes: list[V]) -> tuple[str, str]:
+    """What was produced, and the kind of error: each from the latest vote that names it, if the votes agree."""
+    agreed = votes[::-1] if value == MISPRONOUNCED else []
+    return next((v.produced for v in agreed if v.produced), ""), next((v.error for v in agreed if v.error), "")

@@ -1,0 +1,87 @@
+"""The shapes of what the workbench sends. What the values may be is for the services to say."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.http import HttpRequest
+from rest_framework import serializers
+from rest_framework.fields import BooleanField, CharField, ChoiceField, Field, FloatField, IntegerField
+
+from annotation import queues, verdicts
+from annotation.editing import labels, takes
+from corpus.errors import Refusal
+from corpus.models import Utterance
+
+Id = partial(IntegerField, min_value=0, max_value=2**53)
+Text = partial(CharField, allow_blank=True, max_length=2000)
+Fields = dict[str, Field]
+
+JUDGEMENT: Fields = {
+    "take": Id(),
+    "value": CharField(),
+    "key": CharField(),
+    "kind": ChoiceField(["rating", "settlement", "table"], default="rating"),
+    "source": ChoiceField(["", "suggestion"], default=""),
+    **{name: Id(allow_null=True, default=None) for name in ("span", "label")},
+    **{name: FloatField(allow_null=True, default=None) for name in ("start", "end")},
+    **{name: Text(default="") for name in ("produced", "error", "note", "undoes")},
+}
+SELECTION: Fields = {
+    "speaker": Id(allow_null=True, default=None),
+    "session": Id(allow_null=True, default=None),
+    "phone": Text(max_length=24, default=""),
+    "only": ChoiceField(list(queues.ONLY), default=""),
+    "doubtful": BooleanField(default=False),
+    "listed": Text(max_length=16, default=""),
+}
+_STRETCH: Fields = {"start": FloatField(), "end": FloatField()}
+EDITS: dict[str, tuple[Callable[..., str], Fields]] = {
+    "move": (labels.move, {"label": Id(), "edge": ChoiceField(["start", "end"]), "time": FloatField()}),
+    "split": (labels.split, {"label": Id(), "time": FloatField()}),
+    "merge": (labels.merge, {"label": Id()}),
+    "relabel": (labels.relabel, {"label": Id(), "text": Text()}),
+    "add": (labels.add_phone, _STRETCH | {"text": Text()}),
+    "trim": (takes.trim, _STRETCH),
+    "untrim": (takes.untrim, {}),
+    "mask": (takes.mask, _STRETCH),
+    "unmask": (takes.unmask, _STRETCH),
+    "prompt": (takes.set_prompt, {"text": Text()}),
+    "offset": (takes.set_offset, {"stream": CharField(), "seconds": FloatField()}),
+}
+
+
+def body(request: HttpRequest) -> Any:
+    try:
+        return json.loads(request.body)
+    except (ValueError, RecursionError):
+        raise Refusal("The request is not JSON.") from None
+
+
+def reader(fields: Fields) -> Callable[[Any], dict[str, Any]]:
+    """A function that gives the values of these fields, or refuses with the first thing wrong."""
+    serializer = type("Fields", (serializers.Serializer,), dict(fields))()
+
+    def read(data: Any) -> dict[str, Any]:
+        if not isinstance(data, dict):
+            raise Refusal("The request must be a JSON object.")
+        try:
+            return serializer.run_validation(data)
+        except serializers.ValidationError as error:
+            name, causes = next(iter(error.detail.items()))  # type: ignore[union-attr]
+            raise Refusal(f"{name}: {causes[0]}") from None
+
+    return read
+
+
+def selection(request: HttpRequest) -> queues.Selection:
+    """The queue that the address names."""
+    given = reader(SELECTION)({name: value for name, value in request.GET.dict().items() if value})
+    symbols = sorted({verdicts.symbol(phone) for phone in given["phone"].replace(",", " ").split()})
+    return queues.Selection(**given | {"phone": " ".join(symbols)})
+
+
+def change(action: str, data: Any) -> Callable[[Utterance], str]:
+    function, fields = EDITS[action]
+    return partial(function, **reader(fields)(data))

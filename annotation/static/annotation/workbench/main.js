@@ -1,0 +1,55 @@
+// Starts the workbench, and turns keys and clicks into commands.
+import { bench, middle, player } from "./bench.js";
+import { commands } from "./commands.js";
+import { $, say, warn } from "./dom.js";
+import "./pointer.js";
+
+const NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
+const WHILE_LOADING = ["next", "previous", "undo", "help"];
+const byKey = new Map([...commands.values()].flatMap((command) => command.keys.map((key) => [key, command])));
+
+async function perform({ name, run, right }) {
+  // Nobody may judge an item that they have not been shown.
+  if (!bench.ready && !WHILE_LOADING.includes(name)) return $("trouble").hidden && say("The item is still loading.");
+  if (right && bench.state && !bench.state.can[right]) return say("You may watch this take, but not judge or change it.");
+  try {
+    await run();
+  } catch (error) {
+    warn(error.message);
+    if (error.status === undefined) throw error;
+  }
+}
+
+function keyName(event) {
+  const key = NAMES[event.key] ?? (event.key.length === 1 ? event.key.toUpperCase() : event.key);
+  const control = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  const shift = event.shiftKey && (event.key in NAMES || /^[A-Z]$/.test(key)); // a sign may need Shift just to be typed
+  return `${control ? "Ctrl+" : ""}${shift ? "Shift+" : ""}${key}`;
+}
+
+document.addEventListener("keydown", (event) => {
+  const command = byKey.get(keyName(event));
+  const pressing = event.key === " " && event.target.matches("button, input[type=checkbox]");
+  const browserKey = event.altKey && (event.key in NAMES || /^\w$/.test(event.key));
+  if (!command || pressing || browserKey || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  if (!(event.repeat && command.right)) perform(command);
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-command]");
+  if (!button) return;
+  button.closest("dialog")?.close();
+  if (event.detail) document.activeElement.blur(); // after a click with the mouse, Space plays
+  perform(commands.get(button.dataset.command));
+});
+
+// A take's address may name a phone (?label=) or a stretch (?start=&end=) to open on.
+const asked = new URLSearchParams(location.search);
+const stretch = { start: Number(asked.get("start")), end: Number(asked.get("end")) };
+const pointed = asked.has("label") || stretch.start < stretch.end;
+await bench.show(bench.at, { play: !pointed, moved: false });
+if (pointed && bench.ready) {
+  bench.select(bench.part({ label: Number(asked.get("label")) }) ?? (stretch.start < stretch.end ? stretch : null));
+  if (bench.selection) player.seek(middle(bench.selection));
+}

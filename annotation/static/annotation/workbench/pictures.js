@@ -1,0 +1,92 @@
+// What moves with the cursor above the timeline: captions, the talking head, and the reference's take.
+import { HeadPanel } from "../../head/panel.js";
+import { Player } from "../player.js";
+import { bench, player } from "./bench.js";
+import { $, say, warn } from "./dom.js";
+
+const head = new HeadPanel($("head"));
+const reference = new Player({ canvas: $("reference-fan") });
+let comparing = false;
+let anchors = null; // [start, end] of the speech in this take, and in the reference's
+
+function caption(source, element, name) {
+  const { ultrasound, contour } = source.media;
+  const live = ultrasound?.covers(source.time);
+  const frame = source.frame === null ? "loading" : `frame ${source.frame + 1} of ${ultrasound.frames}`;
+  const missing = contour ? "contour only" : "no ultrasound in this take";
+  element.textContent = `${name}: ${!ultrasound ? missing : live ? frame : "no picture at this moment"}`;
+  element.parentElement.classList.toggle("idle", Boolean(ultrasound) && (!live || source.frame === null));
+}
+
+// When the sound first and last comes within 20 dB of its peak, leaving out what is trimmed or masked.
+async function speech({ audio, duration }, { trim, masks = [] } = {}) {
+  const [start, end] = trim ?? [0, duration];
+  if (!audio) return [start, end];
+  const samples = await audio.between(start, Math.min(end, start + 60));
+  for (const mask of masks) samples.fill(0, ...mask.map((time) => Math.max(time - start, 0) * audio.rate));
+  const step = Math.round(audio.rate / 50);
+  const powers = Array.from({ length: samples.length / step }, (_, index) =>
+    samples.subarray(index * step, (index + 1) * step).reduce((sum, value) => sum + value * value, 0),
+  );
+  const floor = Math.max(...powers) / 100;
+  const edges = [powers.findIndex((power) => power > floor), powers.findLastIndex((power) => power > floor) + 1];
+  return edges[0] < 0 ? [start, end] : edges.map((index) => start + (index * step) / audio.rate);
+}
+
+function followCursor() {
+  if (!anchors) return;
+  const [[start, end], [from, to]] = anchors;
+  const within = Math.min(Math.max(player.time, start), end);
+  reference.seek(from + ((within - start) * (to - from)) / (end - start) + player.time - within);
+}
+
+async function openReference() {
+  const { state } = bench;
+  const shown = comparing && state.reference;
+  anchors = null;
+  reference.pause();
+  $("reference").hidden = $("hear").hidden = !shown;
+  $("compare").ariaPressed = comparing;
+  if (!shown || !(await reference.open(state.reference.id))) return;
+  const found = await Promise.all([speech(player.media, state), speech(reference.media)]);
+  if (state.id !== bench.state.id) return;
+  anchors = found;
+  followCursor();
+}
+
+export async function toggleComparison() {
+  comparing = !comparing;
+  if (comparing && !bench.state.reference) say("The reference has no take of this prompt.");
+  await openReference();
+}
+
+export async function hearReference() {
+  if (!bench.state.reference) return say("The reference has no take of this prompt.");
+  if (!comparing) await toggleComparison();
+  player.pause();
+  reference.speed = player.speed;
+  reference.play();
+}
+
+// After a change to what they are made from.
+export function reloadPictures() {
+  const url = `${bench.state.head}?revision=${bench.state.revision}`;
+  head.load(url).then(() => head.draw(player.time));
+  openReference().catch((error) => warn(error.message));
+}
+
+bench.addEventListener("open", reloadPictures);
+bench.addEventListener("coming", ({ detail: state }) => {
+  head.prefetch(`${state.head}?revision=${state.revision}`);
+  if (comparing && state.reference) reference.prefetch(state.reference.id);
+});
+bench.addEventListener("leave", () => reference.pause());
+player.addEventListener("time", () => {
+  caption(player, $("fan-caption"), "Ultrasound");
+  $("clock").textContent = `${player.time.toFixed(3)} s of ${player.media.duration.toFixed(2)}`;
+  head.draw(player.time);
+  followCursor();
+});
+reference.addEventListener("time", () => caption(reference, $("reference-caption"), `Reference ${bench.state.reference?.speaker}`));
+reference.addEventListener("end", followCursor);
+for (const source of [player, reference]) source.addEventListener("error", ({ message }) => warn(message));

@@ -1,0 +1,56 @@
+"""What the verdicts add up to: a speaker's progress, and the raters' agreement."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotation import agreement, progress, serializers
+from annotation.blinding import unblinded
+from annotation.charts import Chart
+from annotation.core import scoring
+from annotation.queues import Selection
+from corpus import access
+from corpus.access import Can
+
+
+@require_safe
+def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
+    speaker = access.get_speaker(request, pk)
+    if access.is_blind(request.user, speaker.corpus):
+        raise PermissionDenied
+    tallies, takes = progress.tallies(speaker), progress.whole_takes(speaker)
+    sounds = sorted({tally.sound for tally in tallies})
+    chosen = [sound for sound in sounds if sound in request.GET.getlist("sound")]
+    targets = chosen or scoring.likely_targets(tallies)
+    judged = {tally.visit for tally in tallies} | takes.keys()
+    visits = [visit for visit in speaker.sessions.all() if visit.pk in judged]
+    charts = [Chart(f"/{sound}/", visits, scoring.scores(tallies, [sound])) for sound in targets]
+    if len(targets) > 1:
+        charts.insert(0, Chart("All target sounds", visits, scoring.scores(tallies, targets)))
+    if takes:
+        charts.append(Chart("Whole takes marked valid", visits, {"all": takes}))
+    context = {
+        "speaker": speaker,
+        "charts": charts,
+        "sounds": sounds,
+        "targets": targets,
+        "guessed": not chosen,
+        "suspects": sum(tally.phones for tally in tallies if tally.outcome == "suspect" and tally.sound in targets),
+        "goal": scoring.GOAL,
+        "may_judge": access.allows(request.user, Can.JUDGE, speaker),
+    }
+    return render(request, "annotation/progress.html", context)
+
+
+@require_safe
+def rater_agreement(request: HttpRequest) -> HttpResponse:
+    speakers, chosen = unblinded(request.user, Can.VIEW), serializers.selection(request).speaker
+    within = speakers.filter(pk=chosen) if chosen else speakers
+    context = {
+        "speakers": speakers,
+        "chosen": chosen,
+        "tables": {"Takes": agreement.among(within, phones=False), "Phones": agreement.among(within, phones=True)},
+        "disputes": Selection(speaker=chosen, only="disputed").url,
+    }
+    return render(request, "annotation/agreement.html", context)

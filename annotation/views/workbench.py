@@ -1,0 +1,89 @@
+"""The workbench, and what it reads and writes."""
+
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+from rest_framework.fields import CharField, ChoiceField, ListField
+
+from annotation import outbox, serializers, state, verdicts
+from annotation.editing import history
+from annotation.models.verdicts import Error
+from annotation.queues import Item, Selection, Worklist
+from annotation.serializers import Id, reader
+from corpus import access, audit, phones
+from corpus.access import Can
+from corpus.errors import Refusal
+from corpus.models import Speaker
+
+MOST_AT_ONCE = 500
+
+
+def workbench(request: HttpRequest, worklist: Worklist, items: list[Item], at: int, **more: Any) -> HttpResponse:
+    queue = {
+        "key": worklist.selection.key,
+        "items": [[take, label or 0, span or 0, int(done)] for take, label, span, done in items],
+        "at": at,
+        "settling": worklist.selection.only == "disputed",
+    }
+    context = {"queue": queue | more, "title": worklist.title(), "errors": Error.choices, "phones": phones.INVENTORY}
+    return render(request, "annotation/workbench.html", context)
+
+
+@require_safe
+def take(request: HttpRequest, pk: int) -> HttpResponse:
+    """A take among the others of its session."""
+    take = access.get_take(request, pk, Can.WATCH)
+    worklist = Worklist(request.user, Selection(session=take.session_id), Can.WATCH)
+    items = worklist.items()
+    if all(item.take != pk for item in items):
+        items.append(Item(pk))
+    return workbench(request, worklist, items, [item.take for item in items].index(pk), browsing=True)
+
+
+@require_safe
+def take_state(request: HttpRequest, pk: int) -> HttpResponse:
+    return JsonResponse(state.of(request.user, access.get_take(request, pk, Can.WATCH)))
+
+
+@require_POST
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    take, data = access.get_take(request, pk, Can.EDIT), serializers.body(request)
+    asked = reader({"revision": Id(), "action": ChoiceField([*serializers.EDITS, "undo"])})(data)
+    if asked["action"] == "undo":
+        made = history.undo(request.user, pk, asked["revision"], reader({"edit": Id()})(data)["edit"])
+    else:
+        made = history.edit(request.user, pk, asked["revision"], serializers.change(asked["action"], data))
+    take.refresh_from_db()
+    return JsonResponse({"edit": made.pk, "summary": made.summary, "state": state.of(request.user, take)})
+
+
+@require_POST
+def send_verdicts(request: HttpRequest) -> HttpResponse:
+    """Empties a browser's outbox. A verdict that is refused does not hold up the others."""
+    fields = {"owner": CharField(), "verdicts": ListField(max_length=MOST_AT_ONCE)}
+    sent = reader(fields)(serializers.body(request))
+    if sent["owner"] != outbox.owner(request.user):
+        return JsonResponse({"detail": "Somebody else is signed in. Sign in again to go on."}, status=401)
+    read, refused = reader(serializers.JUDGEMENT), []
+
+    def store(rows: list[Any]) -> list[int]:
+        added = verdicts.record(request.user, [verdicts.Judgement(**read(row)) for row in rows])
+        return [verdict.utterance_id for verdict in added]
+
+    with transaction.atomic():
+        try:
+            takes = store(sent["verdicts"])
+        except Refusal:
+            takes = []
+            for index, row in enumerate(sent["verdicts"]):
+                try:
+                    takes += store([row])
+                except Refusal as refusal:
+                    refused.append({"index": index, "detail": str(refusal)})
+        what = f"take {takes[0]}" if len(set(takes)) == 1 else f"{len(set(takes))} takes"
+        speakers = Speaker.objects.filter(sessions__utterances__in=takes).distinct()
+        audit.record(request.user, audit.Action.CHANGED, f"{what} (verdicts)", speakers)
+    return JsonResponse({"refused": refused})
