@@ -1,9 +1,12 @@
 """Storing tiers, and keeping the derived columns of labels true."""
 
+import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import pairwise
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import F
@@ -12,7 +15,15 @@ from corpus import phones
 from corpus.formats import records
 from corpus.models import Label, Phone, Utterance
 from corpus.models.labels import Role
+from corpus.prompts import prompt_words
 from corpus.signals import labels_changed
+
+PAUSE = 0.02  # seconds: a shorter gap between two phones is a slip of the hand
+DERIVED = (
+    *("role", "position", "session_id", "phone_id", "word_id", "word_position", "spelling"),
+    *("previous_id", "next_id", "previous_phone", "next_phone"),
+)
+_derived = attrgetter(*DERIVED)
 
 
 @transaction.atomic
@@ -69,33 +80,56 @@ def add_tiers(
 
 @transaction.atomic
 def relink(utterance: Utterance) -> None:
-    """Call after any change to a take's labels: renumbers them, and finds each phone's symbol and word."""
+    """Call after any change to a take's labels: renumbers them, and finds each one's symbol, word and neighbours."""
     tiers = {tier.pk: tier for tier in utterance.tiers.all()}
     labels = list(utterance.labels.order_by("tier", "start", "end", "position"))
     before = [_derived(label) for label in labels]
-    counts: dict[int, int] = defaultdict(int)
+    by_tier: dict[int, list[Label]] = defaultdict(list)
     for label in labels:
         tier = tiers[label.tier_id]
-        label.role, label.position = tier.role, counts[tier.pk]
-        counts[tier.pk] += 1
+        label.role, label.position, label.session_id = tier.role, len(by_tier[tier.pk]), utterance.session_id
+        by_tier[tier.pk].append(label)
         symbol = phones.to_ipa(label.text, tier.alphabet) if tier.role == Role.PHONES else ""
-        label.phone_id, label.word_id, label.word_position = symbol[:32] or None, None, ""
-    _place_in_words(
-        [label for label in labels if label.phone_id], [label for label in labels if label.role == Role.WORDS]
-    )
+        label.phone_id = symbol[:32] or None
+        label.word_id = label.previous_id = label.next_id = None
+        label.word_position = label.spelling = label.previous_phone = label.next_phone = ""
+    spoken = [label for label in labels if label.phone_id]
+    words = [label for label in labels if label.role == Role.WORDS]
+    _place_in_words(spoken, words)
+    _spell(spoken, words, utterance.prompt)
+    for members in by_tier.values():
+        _link_neighbours(members)
     changed = [label for label, was in zip(labels, before, strict=True) if _derived(label) != was]
     add_phones({label.phone_id for label in changed if label.phone_id})
-    Label.objects.bulk_create(  # an upsert: far quicker than bulk_update's CASE expressions
-        changed,
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=["role", "position", "phone", "word", "word_position"],
-    )
+    # An upsert: far quicker than bulk_update's CASE expressions.
+    Label.objects.bulk_create(changed, update_conflicts=True, unique_fields=["id"], update_fields=DERIVED)
     labels_changed.send(None, utterance=utterance)
 
 
-def _derived(label: Label) -> tuple:
-    return label.role, label.position, label.phone_id, label.word_id, label.word_position
+def spelled(text: str) -> str:
+    """A word as queries look it up."""
+    return unicodedata.normalize("NFC", text.strip().lower())[:100]
+
+
+def _spell(spoken: list[Label], words: list[Label], prompt: str) -> None:
+    """A silence has no spelling. "Noise" is a word all the same if it holds phones, or if the prompt asks for it."""
+    voiced, asked = {phone.word_id for phone in spoken}, prompt_words(prompt)
+    for word in words:
+        if not phones.is_silence(word.text) or word.pk in voiced or spelled(word.text) in asked:
+            word.spelling = spelled(word.text)
+    spellings: dict[int | None, str] = {word.pk: word.spelling for word in words}
+    for phone in spoken:
+        phone.spelling = spellings.get(phone.word_id, "")
+
+
+def _link_neighbours(tier: list[Label]) -> None:
+    """Words are neighbours across a pause, and phones are not."""
+    for first, second in pairwise(label for label in tier if label.role != Role.WORDS or label.spelling):
+        if first.role == Role.PHONES:
+            if not (first.phone_id and second.phone_id and second.start - first.end < PAUSE):
+                continue
+            first.next_phone, second.previous_phone = second.phone_id, first.phone_id
+        first.next_id, second.previous_id = second.pk, first.pk
 
 
 def _place_in_words(spoken: list[Label], words: list[Label]) -> None:
