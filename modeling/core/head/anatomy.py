@@ -6,6 +6,7 @@ it or, with none, to the highest places that the tongue reaches: a tongue cannot
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -151,7 +152,7 @@ def _slack(labels: NDArray, coils: NDArray, wall: NDArray) -> NDArray:
     edges = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1], True])
     places, gaps = [], []
     for stops, front, back in CLOSURES:
-        tokens = [slice(a, b) for a, b in zip(edges, edges[1:], strict=False) if labels[a][:1] in stops]
+        tokens = [slice(a, b) for a, b in pairwise(edges) if labels[a][:1] in stops]
         nearest = [clearance(tongue.free_outline(coils[rows]), wall, front, back).min() for rows in tokens[:200]]
         if len(nearest) >= 5:
             places += [front, back]

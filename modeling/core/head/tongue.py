@@ -19,7 +19,7 @@ SURFACE = slice(4 * STEPS, 8 * STEPS + 1)  # from the apex to behind the last co
 def free_outline(coils: NDArray) -> NDArray:
     """The outline (n, POINTS, 2) through coils (n, 3, 2), from the floor of the mouth over the tip to the root."""
     tip, middle, back = coils[:, 0], coils[:, 1], coils[:, 2]
-    ahead = _unit(_unit(tip - middle) + [0.6, 0])
+    ahead = _unit(_unit(tip - middle) + np.array([0.6, 0]))
     below = ahead[:, ::-1] * [1, -1]
     guides = np.empty((len(coils), 13, 2))
     guides[:, :2], guides[:, 10:] = _FLOOR, _ROOT
@@ -27,7 +27,7 @@ def free_outline(coils: NDArray) -> NDArray:
     guides[:, 3] = tip + 8 * below
     guides[:, 4] = tip + APEX_MM * ahead + 4 * below
     guides[:, 5:8] = coils
-    guides[:, 8] = back + 14 * _unit(_unit(back - middle) + [-0.1, -0.8])
+    guides[:, 8] = back + 14 * _unit(_unit(back - middle) - np.array([0.1, 0.8]))
     guides[:, 8, 0] = np.maximum(guides[:, 8, 0], back[:, 0] / 2 - 42)  # the throat is in the way
     guides[:, 9] = (guides[:, 8] + _ROOT[0]) / 2 - [3, 0]
     guides[:, 10, 0] += 0.15 * (back[:, 0] - AT_REST[2, 0])
