@@ -13,7 +13,7 @@ from annotation.spans import HARMLESS
 from annotation.verdicts import rater_name
 from corpus import access
 from corpus.access import Can
-from corpus.models import Stream, Utterance
+from corpus.models import Label, Stream, Utterance
 
 HISTORY_SHOWN = 100
 
@@ -92,4 +92,7 @@ def _reference(user: access.Who, take: Utterance) -> dict[str, Any] | None:
         .values_list("pk", "session__speaker__code")
         .first()
     )
-    return {"id": found[0], "speaker": found[1]} if found and take.prompt_key else None
+    if found is None or not take.prompt_key:
+        return None
+    phones = Label.objects.filter(utterance=found[0], phone__isnull=False).order_by("position")
+    return {"id": found[0], "speaker": found[1], "phones": list(phones.values("start", "end"))}

@@ -18,6 +18,7 @@ export class Player extends EventTarget {
   frame = null; // the ultrasound frame on the canvas
   speed = 1;
   loop = false;
+  outlined = true; // contours are drawn
   #view;
   #opening = 0;
   #run = null; // while playing: { start, end, pieces }
@@ -138,7 +139,7 @@ export class Player extends EventTarget {
   #show(time) {
     this.time = time;
     const { ultrasound, contour } = this.media;
-    const outline = contour?.covers(time) ? this.#row(contour) : undefined;
+    const outline = this.outlined && contour?.covers(time) ? this.#row(contour) : undefined;
     if (ultrasound) {
       const [index, frame] = [ultrasound.index(time), this.#row(ultrasound)];
       if (frame && (index !== this.frame || contour)) this.#view.draw(ultrasound, frame, outline);

@@ -4,7 +4,7 @@ import { sheet } from "./dialogs.js";
 import { $, make, say } from "./dom.js";
 import * as editing from "./editing.js";
 import * as judging from "./judging.js";
-import { hearReference, toggleComparison } from "./pictures.js";
+import { hearReference, toggleComparison, toggleContour } from "./pictures.js";
 import { showHistory } from "./side.js";
 import { zoom } from "./timeline.js";
 import * as transport from "./transport.js";
@@ -41,6 +41,7 @@ const GROUPS = [
     start: [["Home"], "To the start", () => player.seek(0)],
     compare: [["C"], "Compare with the reference", toggleComparison],
     hear: [["R"], "Hear the reference", hearReference],
+    contour: [["Q"], "Show or hide the contour", toggleContour],
   }],
   ["Move and select", null, {
     next: [["↓"], "Next item", () => go(1)],

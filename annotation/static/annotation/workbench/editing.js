@@ -4,7 +4,7 @@ import { described } from "../streams.js";
 import { bench, player } from "./bench.js";
 import { ask } from "./dialogs.js";
 import { $, say, warn } from "./dom.js";
-import { reloadPictures } from "./pictures.js";
+import { openReference } from "./pictures.js";
 import { pan } from "./timeline.js";
 
 const STREAMS = { ultrasound: "Ultrasound", ema: "EMA", contour: "Contours" };
@@ -33,7 +33,7 @@ async function show(state) {
   bench.update(state);
   if (!shown) return;
   if (differs("offsets") && (await player.open(state.id, player.time))) pan(0);
-  if (["offsets", "prompt", "trim", "masks"].some(differs)) reloadPictures();
+  if (["prompt", "trim", "masks"].some(differs)) await openReference();
 }
 
 // `state` is the take as the user saw it. Edits go out one at a time, in order.

@@ -7,13 +7,13 @@ import { $, say, warn } from "./dom.js";
 const head = new HeadPanel($("head"));
 const reference = new Player({ canvas: $("reference-fan") });
 let comparing = false;
-let anchors = null; // [start, end] of the speech in this take, and in the reference's
+let anchors = null; // rising times in this take, and the matching times in the reference's
 
 function caption(source, element, name) {
   const { ultrasound, contour } = source.media;
   const live = ultrasound?.covers(source.time);
   const frame = source.frame === null ? "loading" : `frame ${source.frame + 1} of ${ultrasound.frames}`;
-  const missing = contour ? "contour only" : "no ultrasound in this take";
+  const missing = contour ? "contour only" : "sound only";
   element.textContent = `${name}: ${!ultrasound ? missing : live ? frame : "no picture at this moment"}`;
   element.parentElement.classList.toggle("idle", Boolean(ultrasound) && (!live || source.frame === null));
 }
@@ -35,12 +35,13 @@ async function speech({ audio, duration }, { trim, masks = [] } = {}) {
 
 function followCursor() {
   if (!anchors) return;
-  const [[start, end], [from, to]] = anchors;
-  const within = Math.min(Math.max(player.time, start), end);
-  reference.seek(from + ((within - start) * (to - from)) / (end - start) + player.time - within);
+  const [ours, theirs] = anchors;
+  const at = Math.max(ours.findLastIndex((time) => time <= player.time), 0);
+  const pace = player.time > ours[0] && at + 1 < ours.length ? (theirs[at + 1] - theirs[at]) / (ours[at + 1] - ours[at]) : 1;
+  reference.seek(theirs[at] + (player.time - ours[at]) * pace);
 }
 
-async function openReference() {
+export async function openReference() {
   const { state } = bench;
   const shown = comparing && state.reference;
   anchors = null;
@@ -48,7 +49,11 @@ async function openReference() {
   $("reference").hidden = $("hear").hidden = !shown;
   $("compare").ariaPressed = comparing;
   if (!shown || !(await reference.open(state.reference.id))) return;
-  const found = await Promise.all([speech(player.media, state), speech(reference.media)]);
+  const phones = [bench.tier("phones", state).filter(({ phone }) => phone), state.reference.phones];
+  const found =
+    phones[0].length && phones[0].length === phones[1].length
+      ? phones.map((labels) => labels.flatMap(({ start, end }) => [start, end]))
+      : await Promise.all([speech(player.media, state), speech(reference.media)]);
   if (state.id !== bench.state.id) return;
   anchors = found;
   followCursor();
@@ -60,6 +65,12 @@ export async function toggleComparison() {
   await openReference();
 }
 
+export function toggleContour() {
+  if (!player.media.contour) return say("This take has no contours.");
+  player.outlined = !player.outlined;
+  if (!player.playing) player.seek(player.time);
+}
+
 export async function hearReference() {
   if (!bench.state.reference) return say("The reference has no take of this prompt.");
   if (!comparing) await toggleComparison();
@@ -68,16 +79,14 @@ export async function hearReference() {
   reference.play();
 }
 
-// After a change to what they are made from.
-export function reloadPictures() {
-  const url = `${bench.state.head}?revision=${bench.state.revision}`;
-  head.load(url).then(() => head.draw(player.time));
+bench.addEventListener("open", () => {
+  $("fan").parentElement.hidden = !(player.media.ultrasound || player.media.contour);
+  head.load(bench.state.head);
+  head.draw(player.time);
   openReference().catch((error) => warn(error.message));
-}
-
-bench.addEventListener("open", reloadPictures);
+});
 bench.addEventListener("coming", ({ detail: state }) => {
-  head.prefetch(`${state.head}?revision=${state.revision}`);
+  head.prefetch(state.head);
   if (comparing && state.reference) reference.prefetch(state.reference.id);
 });
 bench.addEventListener("leave", () => reference.pause());

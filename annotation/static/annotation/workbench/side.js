@@ -8,6 +8,10 @@ import { faults, judged, mine, nameOf } from "./judging.js";
 
 const KINDS = { rating: "", settlement: ", settling", table: ", from a table" };
 const ERRORS = Object.fromEntries([...$("ask-error").options].map(({ value, text }) => [value, text.toLowerCase()]));
+const HINTS = {
+  take: "One key gives a verdict and plays the next item. To judge one phone, click it or press Shift and an arrow.",
+  part: "A verdict here is about this part only. The rest of a valid take still counts for the model.",
+};
 const when = (at) => new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 function commandButton(name, text, key) {
@@ -59,6 +63,7 @@ function drawDetails() {
     ...suggestions(),
     warnings.length && make("h3", "", "Warnings"),
     ...warnings.map((text) => make("p", "", text)),
+    state.can.judge && !ratings.length && make("p", "muted", selection ? HINTS.part : HINTS.take),
   ];
   $("details").replaceChildren(...content.filter(Boolean));
   drawProgress();

@@ -85,8 +85,8 @@ export function drawSpectrogram(canvas, samples, rate) {
 // A band for each sensor, all on one scale of millimetres. `rows` are the stream's frames from `first` on.
 export function drawTraces(canvas, stream, first, rows, { start, end }) {
   const context = cleared(canvas);
-  const tongue = stream.names.filter((name) => name.startsWith("tongue"));
-  const names = [...tongue, ...stream.names.filter((name) => !tongue.includes(name))].slice(0, TRACE_COLOURS.length);
+  const rank = (name) => [/^tongue/, /^jaw$/, /_lip$/, /./].findIndex((kind) => kind.test(name));
+  const names = stream.names.toSorted((a, b) => rank(a) - rank(b)).slice(0, TRACE_COLOURS.length);
   const traces = names.flatMap((name, band) =>
     [0, 1].map((axis) => {
       const values = rows.filter((_, index) => index % stream.width === 2 * stream.names.indexOf(name) + axis);
@@ -94,13 +94,13 @@ export function drawTraces(canvas, stream, first, rows, { start, end }) {
       return { band, axis, values, centre: (known[0] + known.at(-1)) / 2, range: known.at(-1) - known[0] || 0 };
     }),
   );
-  const height = canvas.height / names.length;
+  const height = canvas.height / (names.length + 0.4);
   const scale = (1.3 * height) / Math.max(5, ...traces.map((trace) => trace.range));
   for (const { band, axis, values, centre } of traces) {
     context.beginPath();
     values.forEach((value, index) => {
       const x = ((stream.time(first + index) - start) / (end - start)) * canvas.width;
-      context[Number.isNaN(values[index - 1] ?? NaN) ? "moveTo" : "lineTo"](x, (band + 0.5) * height - (value - centre) * scale);
+      context[Number.isNaN(values[index - 1] ?? NaN) ? "moveTo" : "lineTo"](x, (band + 0.7) * height - (value - centre) * scale);
     });
     context.setLineDash(axis ? [] : [3, 3]);
     Object.assign(context, { strokeStyle: TRACE_COLOURS[band], lineWidth: (axis ? 1.5 : 1) * devicePixelRatio }).stroke();
@@ -109,6 +109,6 @@ export function drawTraces(canvas, stream, first, rows, { start, end }) {
   context.setLineDash([]);
   names.forEach((name, band) => {
     context.fillStyle = TRACE_COLOURS[band];
-    for (const paint of ["strokeText", "fillText"]) context[paint](name.replaceAll("_", " "), 4, (band + 0.5) * height);
+    for (const paint of ["strokeText", "fillText"]) context[paint](name.replaceAll("_", " "), 4, (band + 0.7) * height);
   });
 }
