@@ -26,3 +26,18 @@ class Fan:
         """The fractional line and sample at each point; they may lie outside the frame."""
         line = np.arctan2(x, y) / self.angle + (self.lines - 1) / 2
         return line, np.hypot(x, y) * self.samples_per_mm - self.zero_offset
+
+    def extent(self) -> tuple[float, float, float, float]:
+        """The left, right, bottom and top of the fan, in mm."""
+        x, y = self.to_mm(np.arange(self.lines)[:, None], np.array([0, self.samples - 1]))
+        return float(x.min()), float(x.max()), float(y.min()), float(y.max())
+
+    def picture(self, frame: NDArray, width: int) -> NDArray[np.uint8]:
+        """One frame (lines, samples) as an upright picture that fills `extent`, black outside the fan."""
+        import cv2
+
+        left, right, bottom, top = self.extent()
+        height = min(max(1, round(width * (top - bottom) / (right - left))), 4 * width)
+        line, sample = self.from_mm(*np.meshgrid(np.linspace(left, right, width), np.linspace(top, bottom, height)))
+        drawn = cv2.remap(np.ascontiguousarray(frame), sample.astype("f4"), line.astype("f4"), cv2.INTER_LINEAR)
+        return np.asarray(drawn, np.uint8)

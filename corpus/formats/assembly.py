@@ -1,6 +1,6 @@
 """Reading the files of one take into one record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,10 +19,14 @@ from corpus.formats import (
     textgrid,
     video,
 )
-from corpus.formats.records import NO_ULTRASOUND, Setup, Stream, Take
+from corpus.formats.records import NO_ULTRASOUND, Setup, Stream, StreamKind, Take
 
 EMA_KINDS = tuple(ema.READERS)
 RECORDING_KINDS = ("sound", "ult", "video", "dicom", "image", *EMA_KINDS)
+_SOURCES = {
+    "audio": ("sound", "video", "mview", "parameters"),
+    "ultrasound": ("ult", "parameters", "video", "dicom", "image"),
+}
 _NOTE_KINDS = ("prompt", "textgrid", "elan", "lab", "mlf", "splines", "deeplabcut")
 
 
@@ -43,11 +47,16 @@ class Found:
         return [path for kind in kinds or self.files for path in self.files.get(kind, [])]
 
 
-def read_take(found: Found, stored: Take | None = None) -> Take:
+def read_take(found: Found, stored: Take | None = None, kinds: Sequence[StreamKind] = ()) -> Take:
     """Clocks are the files' own, with no offset added. `stored` is what an earlier import brought of the take.
 
     A damaged recording refuses the take. A damaged prompt, label or contour file is refused alone.
+    With `kinds` ("audio", "ultrasound" or both), files that cannot hold such a stream are not opened.
     """
+    if kinds:
+        wanted = [key for kind in kinds for key in _SOURCES[kind]]
+        wanted += ["sound"] * ("image" in wanted and "image" in found.files)  # whose length gives images their rate
+        found = replace(found, files={key: found.paths(key) for key in wanted})
     take = Take(found.name)
     for part in _recordings(found):
         take = _joined(take, part)

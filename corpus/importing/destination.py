@@ -24,6 +24,8 @@ class Destination:
         """The speaker with this code, if there is one, and if the user may add to them."""
         if not code:
             raise Refusal("No folder names the speaker: enter a speaker code.")
+        if self.corpus and not access.corpora(self.user, access.Can.CARE).filter(pk=self.corpus.pk).exists():
+            raise Refusal("You may not import into this corpus.")
         speakers._clean(code, "speaker code", 100)
         known = self.corpus.speakers.all() if self.corpus else Speaker.objects.none()
         speaker = known.filter(code=code).first() or known.filter(code__iexact=code).first()

@@ -48,11 +48,6 @@ class Report:
     def total(self, outcome: str) -> int:
         return sum(getattr(session, outcome) for session in self.sessions)
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether nothing usable was found."""
-        return not (self.speakers or any(map(self.total, ("new", "extended", "unchanged"))))
-
     def summary(self) -> str:
         new, extended, unchanged = map(self.total, ("new", "extended", "unchanged"))
         parts = [

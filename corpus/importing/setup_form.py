@@ -1,0 +1,127 @@
+"""The form for a session's set-up. It asks only about the kinds of recording that the session has."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from corpus import phones, takes
+from corpus.formats import contours
+from corpus.formats.records import Setup, Stream
+from corpus.formats.sensors import AXES, channel_key
+from corpus.importing.report import STREAM_NAMES
+from corpus.models import Session, Tier, Utterance
+
+EDGES = ("left", "top", "right", "bottom")
+PLACE = {"contour_scale": "Scale", "contour_x": "Shift right", "contour_y": "Shift up"}
+UNITS = {1.0: "mm", 10.0: "cm", 1000.0: "m", 0.01: "0.01 mm", 0.001: "µm"}
+
+
+def _number(label: str, low: float, high: float, usual: object = "") -> forms.FloatField:
+    widget = forms.NumberInput({"step": "any", "placeholder": f"{usual:.5g}" if isinstance(usual, float) else usual})
+    return forms.FloatField(label=label, min_value=low, max_value=high, required=False, widget=widget)
+
+
+def _choice(label: str, usual: str, options: dict[Any, str], kind: type = str) -> forms.TypedChoiceField:
+    choices = {"": usual, **options}
+    return forms.TypedChoiceField(label=label, choices=choices, coerce=kind, empty_value=None, required=False)
+
+
+def examples(session: Session) -> dict[str, Utterance]:
+    """For each kind of stream, the first take that has one."""
+    firsts = {kind: session.utterances.filter(streams__kind=kind).order_by("name").first() for kind in STREAM_NAMES}
+    return {kind: take for kind, take in firsts.items() if take}
+
+
+class SetupForm(forms.Form):
+    """An empty field means the files' own value, which is shown in it."""
+
+    def __init__(self, session: Session, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        self.before = setup = takes.setup_of(session)
+        self.examples = examples(session)
+        loaded = {kind: takes.load(take).stream(kind) for kind, take in self.examples.items()}  # type: ignore[arg-type]
+        self.streams: dict[str, Stream] = {kind: stream for kind, stream in loaded.items() if stream}
+        self.channels: list[str] = []
+        if "ultrasound" in self.streams or "contour" in self.streams:
+            self._ask_of_ultrasound(self.streams.get("ultrasound") or self.streams["contour"])
+        if ema := self.streams.get("ema"):
+            self._ask_of_sensors(session, ema)
+        if (audio := self.streams.get("audio")) and len(audio.channels) > 1:
+            others = {number: f"Channel {number}" for number in range(2, len(audio.channels) + 1)}
+            self.fields["audio_channel"] = _choice("The speech is on", "Channel 1", others, int)
+        for kind in (kind for kind in self.streams if kind != "audio"):
+            label = f"Delay the {STREAM_NAMES[kind]} by (s)"
+            self._ask(f"offset_{kind}", _number(label, -3600, 3600, "0"), setup.offsets.get(kind))
+        if assumed := next((one for one in self.streams.values() if one.meta.get("rate_is_assumed")), None):
+            usual = "" if setup.frame_rate else assumed.clock.rate
+            self.fields["frame_rate"] = _number("Frames a second (the files give none)", 0.1, 10_000, usual)
+        if Tier.objects.filter(utterance__session=session, role="phones").exclude(labels__by_machine=True).exists():
+            self.fields["alphabet"] = _choice("Phones are typed in", "As recognised on import", phones.ALPHABETS)
+        self.initial |= {name: getattr(setup, name) for name in self.fields if hasattr(setup, name)}
+
+    def _ask(self, name: str, field: forms.Field, value: object) -> None:
+        self.fields[name], self.initial[name] = field, value
+
+    def _ask_of_ultrasound(self, stream: Stream) -> None:
+        self.fields["mirror"] = forms.BooleanField(
+            label="Mirror, so that the tongue tip is on the right", required=False
+        )
+        if fan := stream.meta.get("fan"):
+            self.fields["samples_per_mm"] = _number("Samples per mm", 0.01, 1000, float(fan["samples_per_mm"]))
+        else:
+            self.fields["samples_per_mm"] = _number("Pixels per mm", 0.01, 1000, stream.meta.get("pixels_per_mm", ""))
+        if stream.kind == "ultrasound" and not fan:
+            for edge, share in zip(EDGES, self.before.crop or (0, 0, 1, 1), strict=True):
+                self._ask(f"crop_{edge}", _number(f"{edge.title()} (%)", 0, 100), round(100 * share, 1))
+        if (contour := self.streams.get("contour")) and contours.needs_place(contour):
+            for (name, label), value in zip(PLACE.items(), self.before.contour_place or (1, 0, 0), strict=True):
+                self._ask(name, _number(label, 1e-4 if name == "contour_scale" else -1e5, 1e5), value)
+
+    def _ask_of_sensors(self, session: Session, stream: Stream) -> None:
+        axes = {axis: axis.replace("-", "−") for axis in AXES}
+        self.fields["forward"] = _choice("Forward is", f"Usual ({axes[stream.meta['forward']]})", axes)
+        self.fields["up"] = _choice("Up is", f"Usual ({axes[stream.meta['up']]})", axes)
+        self.fields["unit_mm"] = _choice("The unit is", f"Usual ({UNITS[stream.meta['unit_mm']]})", UNITS, float)
+        lists = session.utterances.filter(streams__kind="ema").values_list("streams__channels", flat=True)
+        self.channels = list(dict.fromkeys(channel for channels in (stream.channels, *lists) for channel in channels))
+        named = {channel_key(channel): name for channel, name in self.before.sensors.items()}
+        for index, channel in enumerate(self.channels):
+            widget = forms.TextInput({"list": "sensor-names", "autocomplete": "off"})
+            field = forms.CharField(label=channel, max_length=40, required=False, widget=widget)
+            self._ask(f"sensor_{index}", field, named.get(channel_key(channel), ""))
+
+    def _group(self, prefix: str) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name.startswith(prefix)]
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        return {prefix: self._group(f"{prefix}_") for prefix in ("crop", "contour", "sensor", "offset")}
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        setup = self.setup()
+        if setup.crop and min(setup.crop[2] - setup.crop[0], setup.crop[3] - setup.crop[1]) < 0.02:
+            raise forms.ValidationError("The crop's right must be beyond its left, and its bottom beyond its top.")
+        if ema := self.streams.get("ema"):
+            if (setup.forward or ema.meta["forward"])[-1] == (setup.up or ema.meta["up"])[-1]:
+                raise forms.ValidationError("Forward and up must be two different axes.")
+            names = [setup.sensors.get(channel_key(channel), channel) for channel in self.channels]
+            if twice := next((name for name in names if names.count(name) > 1), None):
+                raise forms.ValidationError(f'Two sensors are named "{twice}".')
+
+    def setup(self) -> Setup:
+        """The stored set-up, with this form's answers."""
+        data = self.cleaned_data
+        changes = {name: value for name, value in data.items() if hasattr(self.before, name)}
+        changes["offsets"] = {kind: data[f"offset_{kind}"] for kind in STREAM_NAMES if data.get(f"offset_{kind}")}
+        if "crop_left" in data:
+            given = ((data[f"crop_{edge}"], whole) for edge, whole in zip(EDGES, (0, 0, 1, 1), strict=True))
+            crop = tuple(whole if percent is None else percent / 100 for percent, whole in given)
+            changes["crop"] = None if crop == (0, 0, 1, 1) else crop
+        if "contour_scale" in data:
+            changes["contour_place"] = (data["contour_scale"] or 1, data["contour_x"] or 0, data["contour_y"] or 0)
+        if self.channels:
+            typed = {channel_key(channel): data[f"sensor_{index}"] for index, channel in enumerate(self.channels)}
+            changes["sensors"] = {key: name for key, name in (self.before.sensors | typed).items() if name}
+        return replace(self.before, **changes)

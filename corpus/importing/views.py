@@ -1,0 +1,97 @@
+"""Importing from the browser: the files are sent, then checked, and stored once the user agrees."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from corpus import access, audit, jobs, speakers
+from corpus.access import Can
+from corpus.errors import Refusal
+from corpus.importing import tasks
+from corpus.importing.uploads import Upload
+from corpus.models import Corpus, Job
+
+
+def _importer(request: HttpRequest) -> int:
+    """The id of a user who may import somewhere."""
+    if not (access.is_administrator(request.user) or access.corpora(request.user, Can.CARE).exists()):
+        raise PermissionDenied
+    assert request.user.pk
+    return request.user.pk
+
+
+def _whole_number(text: str | None) -> int:
+    if not (text and text.isascii() and text.isdigit() and len(text) < 18):
+        raise Refusal("The request lacks a number that it needs: load the page again.")
+    return int(text)
+
+
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    _importer(request)
+    chosen = request.GET.get("speaker")
+    context = {
+        "speaker": access.get_speaker(request, _whole_number(chosen), Can.CARE) if chosen else None,
+        "corpora": access.corpora(request.user, Can.CARE).filter(simulated=False),
+        "codes": access.speakers(request.user, Can.CARE).filter(corpus__simulated=False).values_list("code", flat=True),
+    }
+    return render(request, "importing/import.html", context)
+
+
+@require_POST
+def start(request: HttpRequest) -> HttpResponse:
+    upload = Upload.start(_importer(request), _whole_number(request.POST.get("size")))
+    return JsonResponse({"token": upload.token})
+
+
+@require_POST
+def pieces(request: HttpRequest) -> HttpResponse:
+    upload = Upload(_importer(request), request.POST.get("token", ""))
+    sent = request.POST.getlist("path"), request.POST.getlist("offset"), request.FILES.getlist("piece")
+    if len({len(values) for values in sent}) != 1:
+        raise Refusal("Each piece of a file needs its path and its offset.")
+    for path, offset, piece in zip(*sent, strict=True):
+        upload.write(path, _whole_number(offset), piece.chunks())
+    return JsonResponse({})
+
+
+def _names(request: HttpRequest) -> dict[str, str]:
+    typed = {"speaker": ("speaker code", 100), "session": ("session name", 200)}
+    texts = {key: request.POST.get(key, "").strip() for key in typed}
+    return {key: text and speakers._clean(text, *typed[key]) for key, text in texts.items()}
+
+
+def _plan(request: HttpRequest, corpus: Corpus, upload: Upload) -> Job:
+    upload.source()
+    return jobs.enqueue(tasks.plan_upload, corpus, {"token": upload.token, **_names(request)}, user=request.user)
+
+
+@require_POST
+def check(request: HttpRequest) -> HttpResponse:
+    upload = Upload(_importer(request), request.POST.get("token", ""))
+    if chosen := request.POST.get("corpus"):
+        corpus = access.get_corpus(request, _whole_number(chosen), Can.CARE)
+    else:
+        corpus = speakers.default_corpus(request.user)
+    return JsonResponse({"url": _plan(request, corpus, upload).get_absolute_url()})
+
+
+@require_POST
+def decide(request: HttpRequest, pk: int) -> HttpResponse:
+    """Answers a plan. If the names were changed, a new plan is shown first."""
+    user = _importer(request)
+    plan = get_object_or_404(access.jobs(request.user), pk=pk, kind=tasks.plan_upload.name, user=user)
+    corpus = access.get_corpus(request, plan.corpus_id, Can.CARE)
+    upload = Upload(user, plan.arguments.get("token", ""))
+    if "discard" in request.POST:
+        upload.discard()
+        return redirect(reverse("import"))
+    if "confirm" not in request.POST or {"token": upload.token, **_names(request)} != plan.arguments:
+        return redirect(_plan(request, corpus, upload))
+    if started := corpus.jobs.filter(kind=tasks.import_upload.name, arguments__token=upload.token).first():
+        return redirect(started)
+    upload.source()
+    audit.record(request.user, audit.Action.CHANGED, "import", [corpus])
+    return redirect(jobs.enqueue(tasks.import_upload, corpus, plan.arguments, user=request.user))
