@@ -26,7 +26,7 @@ class Destination:
             raise Refusal("No folder names the speaker: enter a speaker code.")
         if self.corpus and not access.corpora(self.user, access.Can.CARE).filter(pk=self.corpus.pk).exists():
             raise Refusal("You may not import into this corpus.")
-        speakers._clean(code, "speaker code", 100)
+        speakers.clean_name(code, "speaker code", 100)
         known = self.corpus.speakers.all() if self.corpus else Speaker.objects.none()
         speaker = known.filter(code=code).first() or known.filter(code__iexact=code).first()
         return speakers.get_or_add(speaker.corpus, speaker.code, self.user) if speaker else None
@@ -39,7 +39,7 @@ class Destination:
         speaker = self.find(code)
         if not name:
             raise Refusal("No folder names the session: enter a name for it.")
-        name = speakers._clean(name, "session name", 200)
+        name = speakers.clean_name(name, "session name", 200)
         return speaker.sessions.filter(name=name).first() if speaker else None
 
     def session(self, code: str, name: str) -> Session:

@@ -30,6 +30,9 @@ def import_speakers(listing: Listing, only: str | None, destination: Destination
 
 @transaction.atomic
 def _update(speaker: Speaker, row: SpeakerRow) -> None:
-    speakers.set_facts(speaker, row.facts)
-    if row.consent is not None:
+    """Applies only what the table did not say last time, so that an old table undoes no later edit."""
+    speakers.set_facts(speaker, {key: text for key, text in row.facts.items() if speaker.listed.get(key) != text})
+    if row.consent is not None and row.consent != speaker.listed.get("consent"):
         speakers.set_consent(speaker, row.consent)
+    speaker.listed |= row.facts | ({} if row.consent is None else {"consent": row.consent})
+    speaker.save(update_fields=["listed"])

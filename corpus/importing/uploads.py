@@ -2,7 +2,6 @@
 
 import secrets
 import shutil
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,6 @@ from corpus.errors import Refusal
 from corpus.formats.files import FILE_LIMIT, MEGABYTE
 from corpus.formats.zips import SIZE_LIMIT, relative_path
 
-KEPT_SECONDS = 24 * 3600
 RESERVE = 500 * MEGABYTE  # left free for the database
 
 
@@ -26,7 +24,6 @@ class Upload:
 
     @classmethod
     def start(cls, user: int, size: int) -> "Upload":
-        remove_stale()
         if size > SIZE_LIMIT:
             raise Refusal(f"An upload may hold {SIZE_LIMIT // MEGABYTE:,} MB: send it in parts.")
         _check_room(2 * size)  # it is copied once more when it is imported
@@ -64,7 +61,7 @@ class Upload:
             if file.tell() > (limit := SIZE_LIMIT if path.suffix.lower() == ".zip" else FILE_LIMIT):
                 path.unlink()
                 raise Refusal(f"{inside.name} is too large: the limit for a file is {limit // MEGABYTE:,} MB.")
-        self.folder.touch()
+        self.folder.touch()  # `corpus.keeping.tidying` removes what has lain still for a day
 
     def source(self) -> Path:
         """What to import: a lone zip file, or else the folder."""
@@ -79,9 +76,3 @@ class Upload:
 def _check_room(size: int) -> None:
     if size + RESERVE > (free := shutil.disk_usage(settings.HOME).free):
         raise Refusal(f"The disk is too full for these files: it has {free // MEGABYTE:,} MB free.")
-
-
-def remove_stale() -> None:
-    for folder in (settings.HOME / "tmp").glob("upload-*"):
-        if time.time() - folder.stat().st_mtime > KEPT_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)

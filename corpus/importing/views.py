@@ -60,7 +60,7 @@ def pieces(request: HttpRequest) -> HttpResponse:
 def _names(request: HttpRequest) -> dict[str, str]:
     typed = {"speaker": ("speaker code", 100), "session": ("session name", 200)}
     texts = {key: request.POST.get(key, "").strip() for key in typed}
-    return {key: text and speakers._clean(text, *typed[key]) for key, text in texts.items()}
+    return {key: text and speakers.clean_name(text, *typed[key]) for key, text in texts.items()}
 
 
 def _plan(request: HttpRequest, corpus: Corpus, upload: Upload) -> Job:
