@@ -1,0 +1,74 @@
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus.errors import Refusal
+from corpus.management import base
+from research import results
+from research.language.errors import QueryError
+from research.search.hints import hints
+from research.search.hits import Search
+from research.search.scope import Scope
+from research.tables import FORMATS, Table
+
+
+class Command(base.Command):
+    help = "Find phones, words or takes, with one row for each hit"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.epilog = (
+            "example: sagittal query '[velar stop initial duration>60ms] [front vowel] where speaker.age<10'. "
+            "The Query page and docs/researcher.md list all that a query can say."
+        )
+        parser.add_argument("expression", help="the query")
+        parser.add_argument("--format", choices=list(FORMATS), help="default: by the ending of --out, or else csv")
+        parser.add_argument("--out", type=Path, help="write to this file")
+        parser.add_argument("--count", action="store_true", help="print only the number of hits")
+        parser.add_argument("--by", metavar="FIELDS", help="count the hits by these fields, such as phone,speaker")
+        parser.add_argument("--fields", default="", help="more columns, such as speaker.age,next.place")
+        parser.add_argument(
+            "--measures",
+            default="",
+            help="any of coils, measured-coils, predicted-coils, contour, eigentongues, f0, formants",
+        )
+        parser.add_argument("--points", type=int, default=1, help="times in each hit to measure; default: the midpoint")
+        parser.add_argument("--sensors", default="", help="the coils to measure; default: tongue, jaw and lips")
+        parser.add_argument("--corpus", help="search this corpus only")
+        self.add_json(parser)
+
+    def handle(self, expression: str, out: Path | None, **options: Any) -> None:
+        corpus = base.find_corpus(options["corpus"]).pk if options["corpus"] else None
+        try:
+            search = Search(Scope(None, corpus=corpus), expression)
+            if options["by"]:
+                table = results.counts_table(search, options["by"])
+            else:
+                wanted = results.Wanted(options["fields"], options["measures"], options["sensors"], options["points"])
+                table = results.Result(search, wanted).table()
+        except QueryError as error:
+            raise Refusal(error.underlined()) from None
+        if not search.total:
+            print("No hits.", *hints(search), sep="\n", file=sys.stderr)
+        if options["count"]:
+            self.stdout.write(str(search.total))
+            return
+        by_ending = out.suffix.lower()[1:] if out and out.suffix.lower()[1:] in FORMATS else "csv"
+        form = "json" if options["json"] else options["format"] or by_ending
+        if form == "parquet" and out is None and sys.stdout.isatty():
+            raise Refusal("Parquet is not text: name a file with --out.")
+        results.log_exported(None, search.speakers)
+        rows = search.total * (options["points"] if options["measures"] else 1)
+        with out.open("wb") if out else open(sys.stdout.fileno(), "wb", closefd=False) as file:
+            file.writelines(FORMATS[form][1](Table(table.columns, _with_progress(table.batches, rows))))
+
+
+def _with_progress(batches: Iterable[list[list]], rows: int) -> Iterable[list[list]]:
+    done = 0
+    with base.progress_bar() as show:
+        for batch in batches:
+            yield batch
+            done += len(batch)
+            show(done / max(rows, 1), f"{done:,} rows")

@@ -1,0 +1,39 @@
+"""Each speaker's own EigenTongues, which need no reference and no verdicts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus import storage
+from corpus.errors import Refusal
+from corpus.models import Speaker, Stream, Utterance
+from modeling import inputs, mapping
+from modeling.core import archive
+from modeling.core.eigentongues import EigenTongues, levelled, spread_sample
+
+FRAMES_AT_ONCE = 2000
+
+
+class Basis:
+    """Fitted to frames of takes spread over all of the speaker's sessions. `key` changes when it would."""
+
+    def __init__(self, speaker: Speaker) -> None:
+        imaged = Stream.objects.filter(kind=Stream.Kind.ULTRASOUND, utterance__session__speaker=speaker)
+        order = ("utterance__session__name", "utterance__name")
+        sample = mapping.spread(
+            list(imaged.order_by(*order).values_list("utterance", "paths", "utterance__session__setup"))
+        )
+        self.speaker, self.takes = speaker, [take for take, *_ in sample]
+        self.key = inputs.digest([rest for _, *rest in sample])[:12]
+
+    def scores(self, utterance: Utterance) -> NDArray:
+        """(frames, 1 + components), with the time first."""
+        path = storage.cached(self.speaker, f"measures/basis-{self.key}.npz", lambda to: archive.save(self._fit(), to))
+        eigen, found = archive.load(EigenTongues, path), inputs.features(utterance)
+        if found.images is None or found.times is None:
+            raise Refusal("The take's ultrasound has no frames.")
+        pieces = np.array_split(found.images, -(-len(found.images) // FRAMES_AT_ONCE))
+        return np.column_stack([found.times, np.concatenate([eigen.project(levelled(piece)) for piece in pieces])])
+
+    def _fit(self) -> EigenTongues:
+        stacks = [inputs.features(utterance).images for utterance in inputs.among(self.speaker, self.takes)]
+        return EigenTongues.fit(levelled(spread_sample([images for images in stacks if images is not None])))

@@ -1,0 +1,190 @@
+"""The measures. Each makes a track of a whole take: (frames, 1 + columns), with the time first and NaN in gaps."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+import numpy as np
+from django.db.models import Count, Max
+from numpy.typing import NDArray
+
+from corpus import takes
+from corpus.dsp.grid import FRAME_RATE, resample
+from corpus.errors import Refusal
+from corpus.formats import contours, records, samples
+from corpus.formats.sensors import SENSORS
+from corpus.formats.tables import column_key
+from corpus.models import Stream, Utterance
+from modeling import loading, mapping, versions
+from modeling.core.eigentongues import COMPONENTS
+from modeling.models import ModelVersion
+from research.measures import acoustics
+from research.measures.eigentongues import Basis
+from research.search.scope import Scope, Visit
+from research.tables import Columns
+
+CONTOUR_POINTS = 21
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to measure a take. `key` holds all that the track depends on, beyond its streams and their set-up."""
+
+    key: tuple
+    make: Callable[[Utterance], NDArray]
+    marks: tuple = ()  # a value for each of the measure's `marks`
+    folder: str = "measures"
+
+
+class Measure:
+    columns: Sequence[str]
+    marks: Columns = {}  # columns that say where the numbers came from
+    decimals = 3
+    interpolated = True  # or else the nearest frame is taken
+
+    def __init__(self, scope: Scope, sensors: Sequence[str]) -> None:
+        self.scope = scope
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        """None if a take with these kinds of stream cannot be measured."""
+        raise NotImplementedError
+
+
+def _stream(utterance: Utterance, kind: records.StreamKind) -> tuple[records.Stream, records.Setup]:
+    stream = takes.load(utterance).stream(kind)
+    assert stream
+    return stream, takes.setup_of(utterance.session)
+
+
+class Coils(Measure):
+    """Measured where the take has EMA, and otherwise predicted from its ultrasound by the model in use."""
+
+    marks = {"coils": str, "model_version": int, "model_checksum": str}
+    sources = ("measured", "predicted")
+
+    def __init__(self, scope: Scope, sensors: Sequence[str]) -> None:
+        super().__init__(scope, sensors)
+        self.sensors = sensors or SENSORS
+        self.columns = [*(f"{sensor}_{axis}" for sensor in self.sensors for axis in "xy"), "uncertainty"]
+        self.version_of = cache(versions.in_use)
+
+    @cached_property
+    def imaged(self) -> dict[int, tuple]:
+        """Changes with a session's ultrasound, from all of which the probe's position is found."""
+        streams = Stream.objects.filter(kind=Stream.Kind.ULTRASOUND)
+        rows = streams.values_list("utterance__session").annotate(Count("pk"), Max("pk"))
+        return {row[0]: row for row in rows}
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        if "measured" in self.sources and "ema" in streams:
+            return Plan(("measured", self.sensors), self._measured, ("measured", None, ""))
+        if "predicted" in self.sources and "ultrasound" in streams and (version := self.version_of(visit.speaker)):
+            key = ("predicted", self.sensors, version.file.sha256, self.imaged.get(visit.pk))
+            marks = ("predicted", version.number, version.file.sha256[:12])
+            return Plan(key, partial(self._predicted, version), marks, "predicted")
+        return None
+
+    def _track(self, times: NDArray, found: dict[str, NDArray]) -> NDArray:
+        gap = np.full(len(times), np.nan)
+        return np.column_stack([times, *(found.get(column, gap) for column in self.columns)])
+
+    def _measured(self, utterance: Utterance) -> NDArray:
+        stream, setup = _stream(utterance, "ema")
+        points = {column_key(name): xy for name, xy in samples.read_points(stream, setup).items()}
+        if not points.keys() & set(self.sensors):
+            raise Refusal(f"The take's sensors are called {', '.join(points)}: name them in the session's set-up.")
+        found = {f"{name}_{axis}": xy[:, index] for name, xy in points.items() for index, axis in enumerate("xy")}
+        return self._track(stream.clock.times(), found)
+
+    def _predicted(self, version: ModelVersion, utterance: Utterance) -> NDArray:
+        mapped = mapping.predict(utterance, version)
+        assert mapped
+        found = dict(zip(loading.model(version).columns, mapped.points.T, strict=True))
+        track = self._track(np.arange(len(mapped.points)) / FRAME_RATE, found | {"uncertainty": mapped.uncertainty})
+        clock = _stream(utterance, "ultrasound")[0].clock
+        track[~mapped.contact | (track[:, 0] < clock.start - 1 / FRAME_RATE), 1:] = np.nan
+        return track
+
+
+class MeasuredCoils(Coils):
+    sources = ("measured",)  # type: ignore[assignment]
+
+
+class PredictedCoils(Coils):
+    sources = ("predicted",)  # type: ignore[assignment]
+
+
+def evenly_spaced(contour: NDArray, count: int = CONTOUR_POINTS) -> NDArray:
+    """(points, 2), with NaN where one is missing -> (count, 2) at equal steps along the line."""
+    contour = contour[np.isfinite(contour).all(axis=1)]
+    if len(contour) < 2:
+        return np.full((count, 2), np.nan)
+    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(contour, axis=0).T))])
+    return resample(contour, along, np.linspace(0, along[-1], count))
+
+
+class Contour(Measure):
+    columns = [f"contour_{point + 1}_{axis}" for point in range(CONTOUR_POINTS) for axis in "xy"]
+    interpolated = False  # contours may be traced on a few frames only
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        return Plan(("contour",), self._make) if "contour" in streams else None
+
+    def _make(self, utterance: Utterance) -> NDArray:
+        stream, setup = _stream(utterance, "contour")
+        lines = [evenly_spaced(contour).ravel() for contour in contours.in_mm(stream, setup)]
+        return np.column_stack([stream.clock.times(), np.reshape(lines, (-1, len(self.columns)))])
+
+
+class EigenTongues(Measure):
+    columns = [f"eigentongue_{number + 1}" for number in range(COMPONENTS)]
+    marks = {"eigentongue_basis": str}
+
+    def __init__(self, scope: Scope, sensors: Sequence[str]) -> None:
+        super().__init__(scope, sensors)
+        self.basis_of = cache(Basis)
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        if "ultrasound" not in streams:
+            return None
+        basis = self.basis_of(visit.speaker)
+        return Plan(("eigentongues", basis.key), basis.scores, (basis.key,))
+
+
+def _of_sound(analyse: Callable[[NDArray, float], NDArray], utterance: Utterance) -> NDArray:
+    stream, setup = _stream(utterance, "audio")
+    track = analyse(*samples.read_sound(stream, setup))
+    track[:, 0] += stream.clock.start
+    return track
+
+
+class F0(Measure):
+    columns = ["f0"]
+    decimals = 1
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        return Plan(("f0",), partial(_of_sound, acoustics.f0)) if "audio" in streams else None
+
+
+class Formants(Measure):
+    columns = [f"f{number + 1}" for number in range(acoustics.FORMANTS)]
+    marks = {"formant_ceiling": float}
+    decimals = 1
+
+    def plan(self, visit: Visit, streams: Collection[str]) -> Plan | None:
+        if "audio" not in streams:
+            return None
+        facts = {key: texts.get(visit.speaker.pk, "") for key, texts in self.scope.facts["speaker."].items()}
+        ceiling = acoustics.formant_ceiling(facts)
+        return Plan(("formants", ceiling), partial(_of_sound, partial(acoustics.formants, ceiling=ceiling)), (ceiling,))
+
+
+MEASURES: dict[str, type[Measure]] = {
+    "coils": Coils,
+    "measured-coils": MeasuredCoils,
+    "predicted-coils": PredictedCoils,
+    "contour": Contour,
+    "eigentongues": EigenTongues,
+    "f0": F0,
+    "formants": Formants,
+}

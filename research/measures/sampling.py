@@ -1,0 +1,102 @@
+"""Reading measures at points in hits, from tracks that are made once for each take and then kept."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus import storage
+from corpus.dsp.grid import resample
+from corpus.errors import Refusal
+from corpus.models import Session, Stream, Utterance
+from research.measures.kinds import Measure, Plan
+from research.search.hits import Hit
+from research.search.scope import Visit
+from research.search.sql import OneOf
+
+FORMAT = 1  # of the kept tracks
+BEYOND_ENDS, NEAREST_FRAME = 0.005, 0.05  # seconds from a frame that still count as measured
+
+
+@dataclass(frozen=True)
+class Sampled:
+    values: NDArray  # (hits, points, columns), NaN where there is no value
+    marks: list[tuple | None]  # None for a hit whose take lacks what the measure needs
+    problems: list[str]  # why a hit's take could not be read
+
+
+def shares(points: int) -> NDArray:
+    """Normalised times: the midpoint, or equal steps from the start to the end."""
+    return np.linspace(0, 1, points) if points > 1 else np.array([0.5])
+
+
+def times_in(hits: Sequence[Hit], points: int) -> NDArray:
+    """(hits, points)."""
+    start, end = np.array([(hit.start, hit.end) for hit in hits]).reshape(-1, 2).T
+    return start[:, None] + (end - start)[:, None] * shares(points)
+
+
+def at_times(track: NDArray, times: NDArray, interpolated: bool) -> NDArray:
+    """(frames, 1 + columns) at (n,) -> (n, columns)."""
+    if not len(track):
+        return np.full((len(times), track.shape[1] - 1), np.nan)
+    stamps = track[:, 0]
+    if interpolated:
+        values = resample(track[:, 1:], stamps, times)
+        values[(times < stamps[0] - BEYOND_ENDS) | (times > stamps[-1] + BEYOND_ENDS)] = np.nan
+        return values
+    nearest = track[np.interp(times, stamps, np.arange(len(stamps))).round().astype(int)]
+    return np.where(np.abs(nearest[:, :1] - times[:, None]) <= NEAREST_FRAME, nearest[:, 1:], np.nan)
+
+
+class Sampler:
+    """For one batch of hits."""
+
+    def __init__(self, hits: Sequence[Hit], visits: dict[int, Visit], points: int) -> None:
+        self.times = times_in(hits, points)
+        self.rows: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for row, hit in enumerate(hits):
+            self.rows[hit.session, hit.take].append(row)
+        self.visits = visits
+        sessions = Session.objects.filter(OneOf("pk", {session for session, _ in self.rows}))
+        self.sessions = sessions.select_related("speaker").in_bulk()
+        self.streams: dict[int, dict[str, tuple]] = defaultdict(dict)
+        streams = Stream.objects.filter(OneOf("utterance", {take for _, take in self.rows}))
+        for take, kind, *rest in streams.values_list("utterance", "kind", "pk", "frames", "offset"):
+            self.streams[take][kind] = tuple(rest)
+
+    def sample(self, measure: Measure) -> Sampled:
+        count, points = self.times.shape
+        found = Sampled(np.full((count, points, len(measure.columns)), np.nan), [None] * count, [""] * count)
+        plan_for = cache(lambda session, kinds: measure.plan(self.visits[session], kinds))
+        for (session, take), rows in self.rows.items():
+            if session not in self.sessions or not (plan := plan_for(session, frozenset(self.streams[take]))):
+                continue
+            problem = ""
+            try:
+                track = self._track(plan, self.sessions[session], take)
+                values = at_times(track, self.times[rows].ravel(), measure.interpolated)
+                found.values[rows] = values.reshape(len(rows), points, -1)
+            except Refusal as refusal:
+                problem = str(refusal)
+            for row in rows:
+                found.marks[row], found.problems[row] = plan.marks, problem
+        return found
+
+    def _track(self, plan: Plan, session: Session, take: int) -> NDArray:
+        depends_on = (FORMAT, plan.key, session.setup, sorted(self.streams[take].items()))
+        name = f"{plan.folder}/{hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]}.npy"
+        try:
+            return np.load(storage.folder("cache", session.speaker) / name)
+        except FileNotFoundError:
+            pass
+        if (utterance := Utterance.objects.filter(pk=take).prefetch_related("streams").first()) is None:
+            raise Refusal("The take has been removed.")
+        utterance.session = session
+        track = plan.make(utterance)
+        storage.cached(session.speaker, name, lambda path: np.save(path, track))
+        return track

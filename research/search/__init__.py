@@ -1,0 +1,1 @@
+"""Running a query: from its tree to the ORM, and from there to hits, fields and counts."""

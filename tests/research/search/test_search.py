@@ -1,0 +1,125 @@
+import pytest
+from django.db import connection
+
+from corpus import speakers
+from corpus.errors import Refusal, Stale
+from corpus.formats.records import Item, Tier
+from corpus.labels import add_tiers
+from research.language.reading import DEEPEST
+from research.results import counts_table
+from research.search import limits
+from research.search.hints import hints
+from research.search.hits import Search
+from research.search.scope import Scope
+from tests.research.conftest import add_take, find
+
+
+def places(text, user=None):
+    return [(row["speaker"], row["take"], row.get("text")) for row in find(text, user)]
+
+
+def test_one_query_asks_for_context_duration_verdict_speaker_and_stream(clinic):
+    (row,) = find("[velar stop initial duration>60ms mispronounced] [front vowel] where speaker.age<10 & ultrasound")
+    expected = {"speaker": "C1", "take": "001", "start": 0.1, "end": 0.2, "duration": 0.1, "phone": "k", "next": "i"}
+    expected |= {"word": "key", "verdict": "mispronounced", "produced": "t", "speaker_age": 8, "stream": "ultrasound"}
+    assert {key: row[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "text", ['"k" "i"', "[k][i]", "/k/ /i/", "k & next.i", "phone=k next=i", "[phone=“k”] [i]", "PHONES [k AND Next.i]"]
+)
+def test_there_are_several_ways_to_say_it(clinic, text):
+    assert places(text) == [("C1", "001", "k"), ("M1", "001", "k")]
+
+
+def test_a_duration_on_the_limit_is_not_above_it(clinic):
+    assert len(find("[duration=60ms]")) == len(find("[duration<=0.06]")) == 8
+    assert not find("[duration>60 ms] where take=002") and not find("[duration<60ms]")
+
+
+def test_sampa_is_found_in_ipa_and_as_typed_and_letter_case_counts(session):
+    take = session.utterances.create(name="1")
+    add_tiers(take, [Tier("phones", "interval", (Item(0, 1, "s"), Item(1, 2, "S")))], alphabet="sampa")
+    for text, phone in {'"S"': "ʃ", "[ʃ]": "ʃ", "[s]": "s", "[text~'S']": "ʃ", "[text=s]": "s"}.items():
+        assert [row["phone"] for row in find(text)] == [phone]
+
+
+def test_pages_keep_their_place_when_earlier_hits_come_and_go(clinic):
+    search = Search(Scope(None), "[]")
+    everything = list(search)
+    assert [hit for skip in range(0, 25, 4) for hit in search.page(4, skip)] == everything
+    clinic["C1"][0].delete()
+    assert Search(Scope(None), "[]").after(everything[8], 5) == everything[9:14]
+    clinic["C1"][1].session.delete()
+    with pytest.raises(Stale):
+        Search(Scope(None), "[]").after(everything[8], 5)
+
+
+def test_counts_by_several_fields_and_by_bins_of_time(clinic):
+    table = counts_table(Search(Scope(None), "[velar]"), "voicing, duration")
+    assert [tuple(row.values()) for row in table.records()] == [("voiceless", 0.1, 4), ("voiced", 0.06, 2)]
+
+
+def test_each_role_finds_its_own_speakers(clinic, member):
+    man = clinic["M1"][0].session.speaker
+    speakers.set_facts(man, {"diagnosis": "lisp"})
+    researcher = member("researcher").user
+    assert {row["speaker"] for row in find("[k] where !(speaker=x) | k", researcher)} == {"C1"}
+    assert {row["speaker"] for row in find("takes", member("therapist", patients=[man]).user)} == {"M1"}
+    assert not find("[]", member(None).user)
+    with pytest.raises(Refusal) as refusal:
+        find("[speaker.diagnosi=lisp]", researcher)
+    assert "diagnosis" not in str(refusal.value)
+    assert "M1" not in str(hints(Search(Scope(researcher), "[speaker=M2]")))
+
+
+def test_a_blind_rater_learns_no_verdict(clinic, corpus, member):
+    corpus.blind_rating = True
+    corpus.save()
+    rater = member("annotator").user
+    for text in ("[!valid]", "[next.produced=t]", "takes [contains [rater]]", "[take.valid]", "[rating.ann=valid]"):
+        with pytest.raises(Refusal, match=r"blind|no rater"):
+            find(text, rater)
+    with pytest.raises(Refusal, match="blind"):
+        counts_table(Search(Scope(rater), "[k]"), "verdict")
+    rows = find("[k]", rater, fields="rater rating error word.verdict")
+    judged = ("verdict", "produced", "take_verdict", "rater", "rating", "word_verdict")
+    assert len(rows) == 4 and {row[name] for row in rows for name in judged} == {""}
+
+
+def test_an_expression_that_would_hang_other_engines_is_answered(session):
+    add_take(session, "1", {"a" * 60 + "!": "k"})
+    assert not find('[word~"(a+)+"]') and find('[word~"(a+)+!"]')
+
+
+@pytest.mark.parametrize("inner", ["word.contains [{}]", "{}"])
+@pytest.mark.parametrize("leaf", ["next.verdict=unreviewed", "tier.words=Key", "word.rating.ann=valid"])
+def test_the_deepest_query_allowed_runs(clinic, inner, leaf):
+    for wrap in ("(k & !{})", "(t | (k & {}))", "take.contains [take.contains words [contains [{}]]]"):
+        text = leaf
+        with pytest.raises(Refusal, match=f"{DEEPEST} deep"):
+            while True:
+                assert Search(Scope(None), f"[{inner.format(text)}]").total >= 0
+                text = wrap.format(text)
+
+
+def test_slow_database_work_is_stopped(db, monkeypatch):
+    monkeypatch.setattr(limits, "SECONDS", 0.05)
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    with pytest.raises(limits.TooSlow), limits.limited(), connection.cursor() as cursor:
+        cursor.execute(endless)
+    monkeypatch.undo()
+    assert find("[]") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("[word=kee]", 'Did you mean "key"'),
+        ('[word="k.*"]', 'word ~ "k.*"'),
+        ("[bad-recording]", "take.verdict"),
+        ("[speaker.age>50]", "31, 8"),
+    ],
+)
+def test_no_hits_come_with_a_hint(clinic, text, says):
+    assert says in " ".join(hints(Search(Scope(None), text)))
