@@ -19,4 +19,6 @@ class PrivateFormatter(logging.Formatter):
             line += f" (route {route.route})"
         if record.exc_info and record.exc_info[0]:
             line += "\n" + "".join(traceback.format_tb(record.exc_info[2])) + record.exc_info[0].__name__
+            if isinstance(record.exc_info[1], TypeError | AttributeError | NameError | ImportError):  # these quote code
+                line += f": {record.exc_info[1]}"
         return line
