@@ -1,1 +1,1 @@
-"""Recording in the browser, and live feedback."""
+"""Recording in the browser, and the talking head that follows the scanner live."""

@@ -6,7 +6,6 @@ it or, with none, to the highest places that the tongue reaches: a tongue cannot
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from corpus.errors import Refusal
 from corpus.formats.sensors import SENSORS
 from modeling.core.head import tongue
 from modeling.core.head.curves import ANGLES, cartesian, mean_contours, polar, radii_of, ramp, spline
+from modeling.core.head.targets import tokens
 
 SAMPLE = 3000  # frames that the fit looks at
 SPAN_MM = 30, 48  # from the tip to the back coil; a span outside this range is scaled into it
@@ -149,11 +149,10 @@ def _extended(bend: NDArray) -> NDArray:
 
 def _slack(labels: NDArray, coils: NDArray, wall: NDArray) -> NDArray:
     """How far the palate must come down at each of ANGLES for nine in ten of the labelled stops to touch it."""
-    edges = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1], True])
-    places, gaps = [], []
+    places, gaps, spoken = [], [], tokens(labels)
     for stops, front, back in CLOSURES:
-        tokens = [slice(a, b) for a, b in pairwise(edges) if labels[a][:1] in stops]
-        nearest = [clearance(tongue.free_outline(coils[rows]), wall, front, back).min() for rows in tokens[:200]]
+        runs = [run for phone in spoken if phone[0] in stops for run in spoken[phone][:100]]
+        nearest = [clearance(tongue.free_outline(coils[rows]), wall, front, back).min() for rows in runs]
         if len(nearest) >= 5:
             places += [front, back]
             gaps += [np.clip(np.percentile(nearest, 90) + 0.3, -1, 4)] * 2

@@ -1,0 +1,80 @@
+// The live connection. Few frames are ever under way, and only the newest waits, so a slow server drops frames and
+// never lags.
+import { request } from "../corpus/http.js";
+import { unpack } from "../head/painter.js";
+import { settings } from "./settings.js";
+
+const UNDER_WAY = 2;
+const RETRY_MS = 1500;
+const REFUSED = 1008;
+const [STAMP, HEADER] = [8, 40]; // bytes before a frame's pixels, and before an answer's row
+
+export class Link {
+  #socket;
+  #geometry;
+  #following = false;
+  #sent = [];
+  #waiting = null;
+  #retry;
+
+  // `onModel({ version, scene, targets, problem })`; `onAnswer(frame, { row, points, shift })`.
+  constructor(onModel, onAnswer) {
+    Object.assign(this, { onModel, onAnswer });
+  }
+
+  get idle() {
+    return this.#following && !this.#sent.length;
+  }
+
+  open({ shape, fan }) {
+    this.close();
+    this.#geometry = { shape, fan };
+    const socket = (this.#socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws"))));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => socket.send(JSON.stringify(this.#geometry));
+    socket.onmessage = ({ data }) => (typeof data === "string" ? this.#hearModel(JSON.parse(data)) : this.#hearAnswer(data));
+    socket.onclose = (event) => this.#reopen(event);
+  }
+
+  close() {
+    clearTimeout(this.#retry);
+    if (this.#socket) Object.assign(this.#socket, { onclose: null, onmessage: null }).close();
+    [this.#socket, this.#following, this.#sent, this.#waiting] = [null, false, [], null];
+  }
+
+  // `frame` is { stamp, pixels }, and stamps must rise.
+  send(frame) {
+    this.#waiting = frame;
+    if (!this.#following || this.#sent.length >= UNDER_WAY) return;
+    const message = new Uint8Array(STAMP + frame.pixels.length);
+    new DataView(message.buffer).setFloat64(0, frame.stamp, true);
+    message.set(frame.pixels, STAMP);
+    this.#socket.send(message);
+    this.#sent.push(frame);
+    this.#waiting = null;
+  }
+
+  #hearModel(model) {
+    this.#following = !model.problem;
+    if (model.problem) this.#sent = [];
+    this.onModel(model);
+    if (this.#waiting) this.send(this.#waiting);
+  }
+
+  #hearAnswer(data) {
+    const stamp = new DataView(data).getFloat64(0, true);
+    const frame = this.#sent.splice(0, this.#sent.findIndex((one) => one.stamp === stamp) + 1).at(-1);
+    if (this.#waiting) this.send(this.#waiting);
+    if (frame) this.onAnswer(frame, { row: unpack(data, HEADER), points: new Float32Array(data, STAMP, 6), shift: new Float32Array(data, STAMP + 24, 2) });
+  }
+
+  // A browser is not told why a connection was turned away, but an ordinary request is.
+  async #reopen({ code, reason }) {
+    this.close();
+    const retry = (this.#retry = setTimeout(() => this.open(this.#geometry), RETRY_MS));
+    if (code === REFUSED && reason) return this.onModel({ problem: reason });
+    const lost = "The live connection is closed. Trying again; close other live pages if this lasts.";
+    const problem = await request(settings.urls.prompts, { background: true }).then(() => lost, (error) => error.message);
+    if (retry === this.#retry && !this.#following) this.onModel({ problem });
+  }
+}

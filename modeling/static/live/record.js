@@ -1,0 +1,157 @@
+// The recording page: a prompt, a take, a verdict, and on to the next prompt.
+import { FanView } from "../annotation/fan.js";
+import { Player } from "../annotation/player.js";
+import { getJson } from "../corpus/http.js";
+import { HeadPanel } from "../head/panel.js";
+import { Capture, now } from "./capture.js";
+import { Clip, openClip } from "./clip.js";
+import { Equipment } from "./equipment.js";
+import { outbox } from "./outbox.js";
+import { byId, say, settings, visit } from "./settings.js";
+
+const REFRESH_MS = 5000;
+const capture = new Capture(settings.longest + 1);
+const equipment = new Equipment(capture);
+const view = new FanView(byId("picture"));
+const player = new Player({ canvas: byId("replayed") });
+const example = new Player({ canvas: document.createElement("canvas") });
+const head = new HeadPanel(byId("example"));
+
+let prompts = [];
+let prompt = null;
+const passed = new Set(); // the prompts that were recorded or skipped on this page
+let recording = null; // { from, timer }
+let take = null; // { clip, details }, until it is kept or redone
+
+function render() {
+  const stage = take ? "judging" : recording ? "recording" : "waiting";
+  for (const element of document.querySelectorAll("[data-stage]")) element.hidden = !element.dataset.stage.includes(stage);
+  byId("record").disabled = !equipment.ready || !prompt;
+  byId("listen").disabled = !prompt?.example;
+  byId("skip").disabled = prompts.length < 2;
+  byId("no-camera").hidden = equipment.ready || Boolean(take);
+  byId("prompt").textContent = prompt?.text ?? "";
+  byId("prompt").classList.toggle("long", prompt?.text.length > 16);
+  const adds = prompt?.adds?.length ? `New sounds: ${prompt.adds.join(" ")}` : "";
+  byId("adds").textContent = prompt ? adds : "There is no reference to take prompts from yet. Type one below.";
+}
+
+const attempt = (work) => async (event) => {
+  event?.preventDefault();
+  say("problem");
+  try {
+    await work(event);
+  } catch (error) {
+    say("problem", error.message);
+  }
+  render();
+};
+
+function show(next) {
+  prompt = next;
+  example.pause();
+  byId("example-card").hidden = !prompt?.example;
+  if (prompt?.example) head.load(`/takes/${prompt.example}/head/`);
+}
+
+function advance() {
+  if (prompt) passed.add(prompt.text);
+  if (prompts.every(({ text }) => passed.has(text))) passed.clear();
+  show(prompts.find(({ text }) => !passed.has(text)) ?? prompt);
+}
+
+const named = (text) => prompts.find((one) => one.text === text) ?? { text };
+
+async function refresh(background = true) {
+  const { covered, lacking, model, ...found } = await getJson(settings.urls.prompts, { background });
+  if (found.prompts.length !== prompts.length) byId("prompts").replaceChildren(...found.prompts.map(({ text }) => new Option(text)));
+  prompts = found.prompts;
+  const sounds = lacking.length ? `Sounds still needed: ${lacking.join(" ")}` : "Every sound has a valid take.";
+  say("coverage", covered.length + lacking.length ? sounds : "");
+  say("model", model ? `Model ${model.number} is in use, from ${model.seconds} s of valid speech.` : "No model yet: it is made once takes are marked valid.");
+}
+
+function start() {
+  example.pause();
+  recording = { from: now(), timer: setTimeout(attempt(stop), (settings.longest - 1) * 1000) };
+}
+
+async function stop() {
+  if (!recording) return;
+  const { from, timer } = recording;
+  clearTimeout(timer);
+  recording = null;
+  judge(capture.clip(from, equipment.delay), outbox.describe(prompt.text));
+  await outbox.put(take.clip, take.details);
+}
+
+function judge(clip, details) {
+  take = { clip, details };
+  openClip(player, clip);
+  const peak = clip.peak();
+  if (peak > 0.99) say("problem", "The sound was too loud and has clipped. Move the microphone away a little, and redo it.");
+  if (peak < 0.01) say("problem", "Almost nothing was heard. Check the microphone under Equipment, and redo it.");
+  render();
+}
+
+// With no verdict at all, the take is thrown away.
+async function settle(verdict) {
+  const settled = take;
+  if (!settled) return;
+  take = null;
+  player.pause();
+  try {
+    if (verdict === undefined) return await outbox.remove(settled.details.key);
+    await outbox.put(settled.clip, { ...settled.details, verdict });
+  } catch (error) {
+    take = settled;
+    throw error;
+  }
+  advance();
+}
+
+const actions = {
+  record: start,
+  stop,
+  skip: advance,
+  listen: async () => (await example.open(prompt.example)) && example.play(),
+  replay: () => player.play(),
+  redo: () => settle(),
+  remount: () => {
+    visit.next();
+    byId("outbox-text").textContent = "The next take starts a new session.";
+  },
+};
+for (const [id, action] of Object.entries(actions)) byId(id).onclick = attempt(action);
+for (const button of document.querySelectorAll("[data-verdict]")) button.onclick = attempt(() => settle(button.dataset.verdict));
+byId("other").onsubmit = attempt(({ target }) => {
+  if (target.text.value.trim()) show(named(target.text.value.trim()));
+  target.reset();
+  document.activeElement.blur();
+});
+
+let drawing = 0;
+capture.addEventListener("frame", () => {
+  drawing ||= requestAnimationFrame(() => {
+    drawing = 0;
+    if (!take && capture.frames.length) view.draw(capture.geometry, capture.frames.at(-1).pixels);
+  });
+});
+capture.addEventListener("ended", () => {
+  clearTimeout(recording?.timer);
+  recording = null;
+  say("problem", "The camera or the microphone was unplugged. Plug it in, and open Equipment.");
+});
+equipment.addEventListener("change", render);
+example.addEventListener("time", () => head.draw(example.time));
+outbox.addEventListener("stored", () => refresh().catch(() => {}));
+setInterval(() => document.hidden || recording || refresh().catch(() => {}), REFRESH_MS);
+
+equipment.start();
+await attempt(async () => {
+  await refresh(false).finally(advance);
+  const draft = await outbox.draft();
+  if (!draft) return;
+  show(named(draft.details.prompt));
+  judge(Clip.from(draft), draft.details);
+})();
