@@ -1,0 +1,1 @@
+"""Phone HMMs after Ben Youssef, Hueber, Badin and Bailly (2011): inversion, forced alignment and screening."""
