@@ -74,6 +74,3 @@ def _number(text: str) -> float | None:
 def set_consent(speaker: Speaker, consent: bool) -> None:
     speaker.consent = consent
     speaker.save(update_fields=["consent"])
-
-
-_clean = clean_name

@@ -66,7 +66,7 @@ def _setup(speaker: Speaker, take: folders.Found) -> Setup:
 
 
 def _images(take: folders.Found, setup: Setup) -> Features:
-    record = folders.read_take(take)
+    record = folders.read_take(take, kinds=("ultrasound",))
     if (stream := record.stream("ultrasound")) is None:
         raise Refusal("It has no ultrasound.")
     stream = replace(stream, clock=stream.clock.shifted(setup.offsets.get("ultrasound", 0)))

@@ -6,10 +6,20 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.core.management import call_command
+from django.db import DatabaseError, connection
 
 from corpus.keeping import erasure
 
 DAY = 24 * 3600
+
+
+def keep_tidy() -> None:
+    """For a worker's thread."""
+    while True:
+        with suppress(OSError, DatabaseError):
+            tidy()
+        connection.close()
+        time.sleep(3600)
 
 
 def tidy() -> None:

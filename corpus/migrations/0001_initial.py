@@ -521,10 +521,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="label",
-            index=models.Index(condition=models.Q(("role", "words")), fields=["spelling"], name="label_spelling"),
-        ),
-        migrations.AddIndex(
-            model_name="label",
             index=models.Index(
                 fields=[
                     "session",
@@ -537,6 +533,7 @@ class Migration(migrations.Migration):
                     "start",
                     "end",
                     "utterance",
+                    "word",
                     "id",
                 ],
                 name="label_search",

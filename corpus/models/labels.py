@@ -89,11 +89,10 @@ class Label(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["tier", "position"], name="label_in_tier"),
-            models.Index(fields=["spelling"], condition=models.Q(role="words"), name="label_spelling"),
             models.Index(  # answers most queries without the table
                 fields=[
                     *("session", "role", "phone", "next_phone", "previous_phone"),
-                    *("word_position", "spelling", "start", "end", "utterance", "id"),
+                    *("word_position", "spelling", "start", "end", "utterance", "word", "id"),
                 ],
                 name="label_search",
             ),

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import warnings
 
 import django
@@ -13,13 +14,13 @@ def main(queue: str) -> None:
     exit_with_launcher()
     django.setup()
     from corpus.jobs import waking
-    from corpus.keeping.tidying import tidy
+    from corpus.keeping.tidying import keep_tidy
     from corpus.project.celery import app
     from corpus.signals import worker_started
 
     if queue == "slow":
         os.nice(10)
-        tidy()
+        threading.Thread(target=keep_tidy, daemon=True).start()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
     waking.start(watch=queue)
     worker_started.send(None, queue=queue)

@@ -13,6 +13,7 @@ from corpus.importing.tasks import import_files
 from corpus.management import base
 from corpus.models import Corpus, Speaker
 from modeling import tasks, versions
+from modeling.models import Measurement
 
 
 class Command(base.Command):
@@ -28,8 +29,8 @@ class Command(base.Command):
         jobs.finish(child.jobs.filter(kind__in=["adapt", "measure"]))
         version = versions.in_use(child)
         assert version
-        scores = version.measurement.scores
-        error = f"{scores['rmse']:.2f} mm" if scores else f"unknown ({version.measurement.problem})"
+        scores = Measurement.objects.filter(version=version).values_list("scores", flat=True).first()
+        error = f"{scores['rmse']:.2f} mm" if scores else "unknown; the jobs page says why"
         self.stdout.write(f"Adapted to {child}, a simulated child, on {version.seconds:.0f} s of valid speech.")
         self.stdout.write(f"Held-out error on these simulated data: {error}")
         administrator = links.administrator()

@@ -1,0 +1,100 @@
+import hashlib
+import re
+import sqlite3
+import zipfile
+
+import pytest
+
+from benchmarks.installation import Installation
+
+
+def rows(backup):
+    """Every table but the log, in which each backup leaves its own event."""
+    with zipfile.ZipFile(backup) as archive:
+        return {entry.filename: entry.CRC for entry in archive.infolist() if "auditevent" not in entry.filename}
+
+
+def test_a_backup_of_a_running_server_restores_to_either_database_with_everything_equal(demo, tmp_path):
+    demo.serve("--no-workers")
+    demo.run("backup", tmp_path / "first.zip")
+    assert "exists already" in demo.run("backup", tmp_path / "first.zip", check=False).stderr
+    assert "holds data already" in demo.run("restore", tmp_path / "first.zip", check=False).stderr
+    with Installation(tmp_path / "sqlite") as on_sqlite, Installation.like_this_one(tmp_path / "new") as new:
+        on_sqlite.run("restore", tmp_path / "first.zip")
+        on_sqlite.run("backup", tmp_path / "second.zip")
+        new.run("restore", tmp_path / "second.zip")
+        new.run("backup", tmp_path / "third.zip")
+        assert rows(tmp_path / "first.zip") == rows(tmp_path / "third.zip")
+        assert not new.json("adapt", "DEMO-CHILD")["changed"]
+    for backup in tmp_path.glob("*.zip"):
+        backup.unlink()
+
+
+def test_a_damaged_backup_is_refused_in_one_sentence(installation, tmp_path):
+    (tmp_path / "bad.zip").write_bytes(b"PK\x03\x04 no more")
+    refused = installation.run("restore", tmp_path / "bad.zip", check=False)
+    assert (refused.returncode, refused.stderr) == (1, "bad.zip is not a Sagittal backup, or it is damaged.\n")
+
+
+def test_verify_names_a_changed_and_a_missing_file(demo):
+    assert demo.json("verify")["faults"] == []
+    changed, missing = sorted(demo.home.glob("files/*/*.wav"))[:2]
+    changed.unlink()
+    changed.write_bytes(b"other")
+    missing.unlink()
+    done = demo.run("verify", check=False)
+    assert done.returncode == 1
+    assert re.search(rf"File\d+\.wav has changed \(files/\w+/{changed.name}\)", done.stdout)
+    assert "is missing" in done.stdout
+
+
+def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder(demo, demo_files):
+    secrets = [b"DEMO-CHILD", b"a private note", b"a private fact", b"visit-2"]
+    demo.python(
+        "from annotation.verdicts import *; from corpus.speakers import set_facts; from modeling import mapping\n"
+        "child = Speaker.objects.get(code='DEMO-CHILD'); take = Utterance.objects.filter(session__speaker=child)[0]\n"
+        "set_facts(child, {'remark': 'a private fact'}); mapping.predict(take)\n"
+        "record(None, [Judgement(take.pk, 'valid', note='a private note')])"
+    )
+    sound = (demo_files / "recordings/DEMO-CHILD/visit-1/File001.wav").read_bytes()
+    secrets += [sound[4000:4064], hashlib.sha256(sound).hexdigest().encode()]
+
+    def left():
+        found = set()
+        for path in demo.home.rglob("*"):
+            if path.is_file():
+                data = path.read_bytes() + str(path.relative_to(demo.home)).encode()
+                found |= {secret for secret in secrets if secret in data}
+        return found
+
+    assert left() >= set(secrets[4:] if demo.env["DATABASE_URL"] else secrets)
+    assert "--yes" in demo.run("erase", "DEMO-CHILD", check=False).stderr
+    demo.run("erase", "DEMO-CHILD", "--yes")
+    assert left() == set()
+    assert len(list(demo.home.glob("files/*"))) == 1
+    assert demo.python("print(Verdict.objects.count(), ModelVersion.objects.count(), Speaker.objects.get())") == (
+        "0 1 DEMO-REF"
+    )
+    assert demo.json("verify")["faults"] == []
+
+
+@pytest.fixture
+def on_sqlite(tmp_path):
+    with Installation(tmp_path / "home") as installation:
+        installation.python("Corpus.objects.create(name='Kept')")
+        yield installation
+
+
+def test_an_upgrade_backs_up_before_it_migrates(on_sqlite, tmp_path):
+    on_sqlite.run("migrate", "auth", "0011")
+    on_sqlite.run("verify")
+    [backup] = on_sqlite.home.glob("backups/before-upgrade-*.zip")
+    with Installation(tmp_path / "restored") as restored:
+        restored.run("restore", backup)
+        assert restored.python("print(Corpus.objects.get())") == "Kept"
+
+
+def test_a_home_of_a_newer_release_is_left_alone(on_sqlite):
+    with sqlite3.connect(on_sqlite.home / "sagittal.sqlite3") as database:
+        database.execute("INSERT INTO django_migrations VALUES (NULL, 'corpus', '9999_future', '2030-01-01')")
+    assert "newer Sagittal" in on_sqlite.run("verify", check=False).stderr

@@ -1,0 +1,176 @@
+"""Import, verdicts, reference, adaptation and versions, on a part of the simulated demo."""
+
+import io
+import os
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+
+from annotation.verdicts import Judgement, record
+from corpus import jobs, storage
+from corpus.errors import Refusal
+from corpus.importing.destination import Destination
+from corpus.importing.service import import_path
+from corpus.keeping.erasure import erase
+from corpus.models import Corpus, Job, Utterance
+from modeling import coverage, mapping, references, sharing, tasks, versions
+
+
+@pytest.fixture(scope="module")
+def recordings(demo_files, tmp_path_factory):
+    """The takes of the prompts with one vowel, a."""
+    folder = tmp_path_factory.mktemp("recordings")
+    for prompt in (demo_files / "recordings").glob("*/*/File???.txt"):
+        text = prompt.read_text(encoding="utf-8").splitlines()[0]
+        if "a" in text and len(text) <= 4 and prompt.parent.name != "visit-2":
+            target = folder / prompt.parent.parent.name / prompt.parent.name
+            target.mkdir(parents=True, exist_ok=True)
+            for file in [*prompt.parent.glob(f"{prompt.stem}*"), *prompt.parent.glob("sensors.csv")]:
+                if not (target / file.name).exists():
+                    os.link(file, target / file.name)
+    return folder
+
+
+@pytest.fixture
+def child(corpus, recordings):
+    import_path(recordings, Destination(corpus))
+    jobs.run_now(tasks.reference, corpus.speakers.get(code="DEMO-REF"))
+    return corpus.speakers.get(code="DEMO-CHILD")
+
+
+@pytest.fixture
+def takes(child):
+    found = Utterance.objects.filter(session__speaker=child).order_by("name")
+    return [take for take in found if not set(take.prompt) & set("kg")]
+
+
+def judge(takes, value="valid"):
+    record(None, [Judgement(take.pk, value) for take in takes])
+
+
+def test_a_burst_of_verdicts_makes_one_version_from_the_valid_takes_alone(child, takes, work):
+    with pytest.raises(Refusal, match="no take that is marked valid"):
+        jobs.run_now(tasks.adapt, child)
+    for take in takes[2:]:
+        judge([take])
+    judge(takes[:1], "mispronounced")
+    work("adapt")
+    version = child.versions.get()
+    assert versions.in_use(child) == version
+    assert [take["id"] for take in version.takes] == [take.pk for take in takes[2:]]
+    assert version.reference == references.for_speaker(child)
+    assert not jobs.run_now(tasks.adapt, child).result["changed"]
+
+
+def test_a_withdrawn_verdict_leaves_no_trace_and_the_versions_are_compared(child, takes, work, member):
+    for value, which in (("valid", takes[1:]), ("valid", takes[:1]), ("withdrawn", takes[:1])):
+        judge(which, value)
+        work("adapt", "measure")
+    first, second, third = child.versions.order_by("number")
+    assert first.file.sha256 == third.file.sha256 != second.file.sha256
+    assert third.measurement.earlier == second
+    assert 0 < third.measurement.scores["rmse"] < 6
+    assert "version 2.</strong>" in member("owner").get(child.get_absolute_url()).text
+
+
+def test_a_failed_run_keeps_the_last_model_and_says_why(child, takes, work, member):
+    judge(takes)
+    work("adapt")
+    judge(takes[1:], "bad-recording")
+    work("adapt")
+    assert versions.in_use(child).number == 1
+    page = member("owner").get(child.get_absolute_url()).text
+    assert "version 1 stays in use" in page
+    assert "mark more takes valid" in page
+
+
+def test_a_queued_run_does_not_undo_a_later_command(child, takes, work):
+    judge(takes)
+    call_command("adapt", "demo-child", method="D-GMR")
+    work("adapt")
+    assert [version.method for version in child.versions.all()] == ["d-gmr"]
+
+
+def test_a_therapist_can_go_back_and_stay(child, takes, work, member):
+    therapist, url = member("therapist", patients=[child]), child.get_absolute_url()
+    judge(takes[1:])
+    work("adapt")
+    therapist.post(f"{url}versions/1/use/")
+    judge(takes[:1])
+    work("adapt")
+    assert (versions.in_use(child).number, versions.latest(child).number) == (1, 2)
+    therapist.post(f"{url}versions/newest/use/")
+    assert versions.in_use(child).number == 2
+
+
+def test_a_take_with_no_partner_is_shown_and_left_out(child, takes, work, member):
+    Utterance.objects.filter(pk=takes[0].pk).update(prompt="<b>novel</b>", prompt_key="novel")
+    judge(takes)
+    work("adapt")
+    assert takes[0].pk not in [take["id"] for take in versions.in_use(child).used]
+    page = member("owner").get(child.get_absolute_url()).text
+    assert "&lt;b&gt;novel" in page
+    assert "no take of this prompt" in page
+
+
+def test_a_new_reference_readapts_and_old_versions_outlive_it(child, takes, work):
+    judge(takes)
+    work("adapt")
+    old = versions.in_use(child)
+    before = mapping.predict(takes[0]).points
+    jobs.run_now(tasks.reference, old.reference.speaker)
+    work("adapt")
+    assert versions.in_use(child).reference.number == 2
+    erase(old.reference.speaker)
+    assert np.array_equal(mapping.predict(takes[0], child.versions.get(number=1)).points, before)
+
+
+def test_the_prompts_asked_for_cover_what_is_lacking(child, takes):
+    judge(takes)
+    found = coverage.of(child)
+    assert {"k", "ɡ"} <= set(found.lacking)
+    assert "a" in found.covered
+    assert sorted(phone for prompt in found.needed for phone in prompt.adds) == found.lacking
+
+
+def test_a_saved_reference_gives_the_same_model_at_another_clinic(child, takes, recordings, work):
+    judge(takes)
+    file, elsewhere = io.BytesIO(), Corpus.objects.create(name="Elsewhere")
+    sharing.save(references.for_speaker(child).speaker, file)
+    assert b"File0" not in file.getvalue()
+    file.seek(0)
+    sharing.load(elsewhere, "SHARED", file)
+    import_path(recordings / "DEMO-CHILD", Destination(elsewhere))
+    twin = elsewhere.speakers.get(code="DEMO-CHILD")
+    judge(Utterance.objects.filter(session__speaker=twin, name__in=[take.name for take in takes]))
+    work("adapt")
+    assert versions.in_use(twin).file.sha256 == versions.in_use(child).file.sha256
+    with pytest.raises(Refusal, match="not a Sagittal"):
+        sharing.load(elsewhere, "BAD", io.BytesIO(b"PK nothing"))
+
+
+def test_map_needs_the_images_alone_and_agrees_with_the_page(child, takes, recordings, tmp_path, work):
+    judge(takes)
+    work("adapt")
+    whole, bare = recordings / "DEMO-CHILD/visit-1", tmp_path / "bare"
+    bare.mkdir()
+    for file in [*whole.glob("*.ult"), *whole.glob("*US.txt")]:
+        os.link(file, bare / file.name)
+    for folder in (whole, bare):
+        call_command("map", "DEMO-CHILD", folder, out=tmp_path / f"from-{folder.name}")
+    written = tmp_path / f"from-bare/{takes[0].name}.csv"
+    assert written.read_text() == (tmp_path / "from-visit-1" / written.name).read_text()
+    assert written.read_text().startswith("time,tongue_tip_x,tongue_tip_y,tongue_mid_x,")
+    table = np.loadtxt(written, delimiter=",", skiprows=1)
+    assert table[:3, 0].tolist() == [0, 0.01, 0.02]
+    assert np.allclose(table[:, 1:7], mapping.predict(takes[0]).points, atol=1e-3)
+
+
+def test_a_take_whose_file_is_lost_is_left_out_and_the_rest_go_on(child, takes, work):
+    storage.absolute(takes[0].streams.get(kind="ultrasound").paths[0]).unlink()
+    judge(takes)
+    result = jobs.run_now(tasks.adapt, child, {"fresh": True}).result
+    assert f"visit-1/{takes[0].name}" in [take["take"] for take in result["left_out"]]
+    work("measure")
+    assert Job.objects.get(kind="measure", speaker=child).state == "done"
