@@ -1,0 +1,1 @@
+"""What sets the speech jobs off."""
