@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from annotation.models import Rating
@@ -30,11 +31,18 @@ class Scope:
     """The speakers over whom the user has a right. They are read once, as they are few beside their labels."""
 
     def __init__(self, user: access.Who, right: access.Can = access.Can.VIEW, corpus: int | None = None) -> None:
-        self.user, self.corpus = user, corpus
+        self.user = user
         self.speakers = access.speakers(user, right)
         if corpus is not None:
             self.speakers = self.speakers.filter(corpus=corpus)
         self._stored: dict[str, list[str]] = {}
+
+    @classmethod
+    def granted(cls, user: access.Who, right: access.Can) -> "Scope":
+        """Forbids a user who has the right nowhere, where an empty result would mislead."""
+        if not (access.is_administrator(user) or access.corpora(user, right).exists()):
+            raise PermissionDenied
+        return cls(user, right)
 
     @cached_property
     def visits(self) -> dict[int, Visit]:

@@ -1,0 +1,93 @@
+"""The mean ultrasound image at the hits' midpoints, by group."""
+
+import base64
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus import takes
+from corpus.dsp.fan import Fan
+from corpus.errors import Refusal
+from corpus.formats import samples
+from corpus.models import Utterance
+from modeling import inputs
+from research.measures.groups import Sample
+from research.measures.sampling import NEAREST_FRAME
+from research.search.hits import Hit, Search
+
+MOST_HITS, MOST_IMAGES, WIDTH = 2000, 24, 480
+
+
+@dataclass
+class MeanImage:
+    """Frames of one geometry. Those of another probe or depth would blur it, so they make an image of their own."""
+
+    name: str
+    fan: Fan | None
+    total: NDArray
+    hits: int = 0
+    sessions: set[int] = field(default_factory=set)
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """(height, WIDTH), upright, with the tongue tip on the right."""
+        mean = (self.total / self.hits).astype(np.float32)
+        if (fan := self.fan) is None:
+            height = max(round(WIDTH * mean.shape[0] / mean.shape[1]), 1)
+            return cv2.resize(mean, (WIDTH, height), interpolation=cv2.INTER_AREA).round().astype(np.uint8)
+        x, y = fan.to_mm(*np.meshgrid(np.arange(fan.lines), np.array([0, fan.samples])))
+        height = int(np.clip(WIDTH * np.ptp(y) / max(np.ptp(x), 1e-6), 1, 2 * WIDTH))
+        grid = np.meshgrid(np.linspace(x.min(), x.max(), WIDTH), np.linspace(y.max(), y.min(), height))
+        line, sample = (place.astype(np.float32) for place in fan.from_mm(*grid))
+        return cv2.remap(mean, sample, line, cv2.INTER_LINEAR).round().astype(np.uint8)
+
+    @property
+    def png(self) -> str:
+        """As a data URL."""
+        return "data:image/png;base64," + base64.b64encode(cv2.imencode(".png", self.pixels)[1].tobytes()).decode()
+
+
+def _midpoint_frame(take: Utterance, hit: Hit) -> tuple[NDArray, Fan | None] | None:
+    if (stream := takes.load(take).stream("ultrasound")) is None or not stream.clock.frames:
+        return None
+    distances = np.abs(stream.clock.times() - (hit.start + hit.end) / 2)
+    if distances[index := int(distances.argmin())] > NEAREST_FRAME:
+        return None
+    setup = takes.setup_of(take.session)
+    return samples.read_frames(stream, setup, index, index + 1)[0], samples.fan_of(stream, setup)
+
+
+def mean_images(search: Search, by: str) -> tuple[list[MeanImage], list[str]]:
+    """The images, and notes on them. The search must be over the speakers whom its user may watch."""
+    sample, lacking, problems = Sample(search, by, MOST_HITS), 0, set()
+    images: dict[tuple, MeanImage] = {}
+    for named in sample:
+        ids = {hit.take for hit in named}
+        found = {take.pk: take for take in inputs.readable(Utterance.objects.filter(pk__in=ids))}
+        for hit, name in named.items():
+            try:
+                middle = _midpoint_frame(found[hit.take], hit) if hit.take in found else None
+            except Refusal as refusal:
+                problems.add(str(refusal))
+                middle = None
+            if middle is None:
+                lacking += 1
+                continue
+            frame, fan = middle
+            if (key := (name, frame.shape, fan)) not in images:
+                if len(images) == MOST_IMAGES:
+                    raise Refusal(f"That makes more than {MOST_IMAGES} images: narrow the query or its groups.")
+                images[key] = MeanImage(name, fan, np.zeros(frame.shape, np.float32))
+            images[key].total += frame
+            images[key].hits += 1
+            images[key].sessions.add(hit.session)
+    notes = [*sample.notes, *sorted(problems)[:3]]
+    if lacking:
+        notes.append(f"{lacking:,} of the hits have no ultrasound at their midpoint, and are left out.")
+    if any(len(image.sessions) > 1 for image in images.values()):
+        notes.append(
+            "The probe sits differently in each session. Add speaker and session to the groups for sharp images."
+        )
+    return sorted(images.values(), key=lambda image: image.name), notes

@@ -1,0 +1,142 @@
+"""The Query page, and what is done from it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from corpus.access import Can
+from corpus.errors import Refusal
+from research import concordance, downloads, keeping, results
+from research.language import fields
+from research.language.errors import QueryError
+from research.models import SavedQuery
+from research.search.hints import hints
+from research.search.hits import Search
+from research.search.scope import Scope
+
+PAGE, MOST_COUNTS, TRAJECTORY_POINTS = 50, 500, 21
+EXAMPLES = {
+    "[velar stop] [front vowel]": "velar stops before a front vowel",
+    "[vowel] @[k | g] [vowel]": "/k/ or /ɡ/ between vowels; @ marks the hit",
+    "[stop initial duration>60ms mispronounced] where ultrasound": "long, mispronounced stops that begin a word",
+    '[vowel word~"k.*"]': "vowels in words that begin with k",
+    "words [contains [s] [stop]]": "words with a cluster",
+    "takes [ultrasound & !valid]": "takes with ultrasound that are not marked valid",
+}
+MEASURES = {
+    "coils": "Coils: measured, or else predicted",
+    "measured-coils": "Coils: measured only",
+    "predicted-coils": "Coils: predicted only",
+    "contour": "Tongue contour",
+    "eigentongues": "EigenTongues",
+    "f0": "F0",
+    "formants": "Formants",
+}
+
+
+def wanted_in(data: QueryDict) -> results.Wanted:
+    points = data.get("points") or "1"
+    if not (points.isascii() and points.isdigit() and len(points) < 9):
+        raise Refusal("The number of points is a whole number.")
+    measures = " ".join(data.getlist("measures")).strip()
+    return results.Wanted(data.get("fields", ""), measures, data.get("sensors", ""), int(points))
+
+
+def _groups(request: HttpRequest, search: Search) -> str:
+    return request.GET.get("by", fields.OWN_LABEL[search.query.unit])
+
+
+def _hits(request: HttpRequest, search: Search) -> dict[str, Any]:
+    page = Paginator(range(search.total), PAGE).get_page(request.GET.get("page"))
+    lines = concordance.lines(search, search.page(PAGE, page.start_index() - 1))
+    results.log_viewed(request.user, list({line.visit.speaker for line in lines}))
+    return {"page": page, "lines": lines, "playable": any(line.url for line in lines)}
+
+
+def _counts(request: HttpRequest, search: Search) -> dict[str, Any]:
+    table = results.counts_table(search, _groups(request, search))
+    (rows,) = table.batches
+    results.log_viewed(request.user, search.speakers)
+    shown = [(values, count, 100 * count / search.total) for *values, count in rows[:MOST_COUNTS]]
+    return {"columns": list(table.columns)[:-1], "counts": shown, "groups": len(rows)}
+
+
+def _plots(request: HttpRequest, search: Search) -> dict[str, Any]:
+    from research.measures import groups, plots
+
+    measure = request.GET.get("measure", "coils")
+    over_time = request.GET.get("plot") == "time" or measure == "f0"
+    wanted = results.Wanted(measures=measure, points=TRAJECTORY_POINTS if over_time else 1)
+    summary = groups.summarise(search, wanted, _groups(request, search))
+    results.log_viewed(request.user, search.speakers)
+    if len(summary.groups) > len(plots.STYLES):
+        summary.notes.append(f"Only the {len(plots.STYLES)} largest of {len(summary.groups)} groups are drawn.")
+    return {
+        "plots": (plots.trajectories if over_time else plots.shape)(summary) if summary.groups else [],
+        "legend": [(group, *style) for group, style in zip(summary.groups, plots.STYLES, strict=False)],
+        "notes": summary.notes,
+        "over_time": over_time,
+    }
+
+
+def _images(request: HttpRequest, search: Search) -> dict[str, Any]:
+    from research.measures.images import mean_images
+
+    watched = Search(Scope(request.user, Can.WATCH), search.text)
+    images, notes = mean_images(watched, _groups(request, search))
+    results.log_viewed(request.user, watched.speakers)
+    if hidden := search.total - watched.total:
+        notes.append(f"{hidden:,} hits are left out, as you may not watch their speakers.")
+    return {"images": images, "notes": notes}
+
+
+TABS: dict[str, tuple[str, Callable[[HttpRequest, Search], dict[str, Any]]]] = {
+    "hits": ("Hits", _hits),
+    "counts": ("Counts", _counts),
+    "plots": ("Plots", _plots),
+    "images": ("Mean image", _images),
+    "keep": ("Download and keep", lambda request, search: {}),
+}
+
+
+@require_safe
+def query(request: HttpRequest) -> HttpResponse:
+    scope, text = Scope(request.user), request.GET.get("q", "")
+    tab = request.GET.get("view", "") if request.GET.get("view") in TABS else "hits"
+    context: dict[str, Any] = {
+        "text": text,
+        "tab": tab,
+        "tabs": {name: title for name, (title, _) in TABS.items()},
+        "fields": fields.FIELDS,
+        "facts": [field + key for field, facts in scope.facts.items() for key in sorted(facts)],
+        "examples": EXAMPLES,
+        "measures": MEASURES,
+    }
+    if not text.strip():
+        saved = SavedQuery.objects.filter(user=request.user.pk).order_by("-pk")
+        context |= {"saved": saved, "frozen": keeping.frozen_results(request.user).order_by("-pk")}
+        return render(request, "research/query.html", context)
+    try:
+        search = Search(scope, text)
+        simulated = any(speaker.corpus.simulated for speaker in search.speakers)
+        context |= {"search": search, "by": _groups(request, search), "simulated": simulated}
+        context |= TABS[tab][1](request, search) if search.total else {"notes": hints(search)}
+    except Refusal as refusal:
+        context |= {"refusal": refusal, "mistake": refusal if isinstance(refusal, QueryError) else None}
+    return render(request, "research/query.html", context)
+
+
+@require_safe
+def download(request: HttpRequest) -> HttpResponseBase:
+    asked = request.GET
+    form = asked.get("format", "csv")
+    return downloads.of_query(request.user, asked.get("q", ""), wanted_in(asked), form, asked.get("by", ""))
+
+
+@require_POST
+def queue(request: HttpRequest) -> HttpResponse:
+    return redirect(concordance.review_queue(request.user, request.POST.get("q", "")))

@@ -1,0 +1,26 @@
+"""A user's API tokens."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from research import tokens
+from research.models import Token
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def listing(request: HttpRequest) -> HttpResponse:
+    secret = None
+    if request.method == "POST":
+        secret = tokens.create(request.user, request.POST.get("name", ""), "writes" not in request.POST)
+    own = Token.objects.filter(user=request.user.pk).order_by("pk")
+    return render(request, "research/tokens.html", {"tokens": own, "secret": secret})
+
+
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=pk, user=request.user)
+    tokens.revoke(token)
+    messages.success(request, f"“{token}” no longer works.")
+    return redirect("tokens")

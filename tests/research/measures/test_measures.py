@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+import soundfile
+
+from corpus import speakers, takes
+from corpus.errors import Refusal
+from corpus.formats.records import Item, Tier
+from corpus.importing.destination import Destination
+from corpus.importing.service import import_path
+from corpus.labels import add_tiers
+from corpus.models import Utterance
+from research.measures import acoustics, plots
+from research.measures.groups import mean_and_sd, summarise
+from research.measures.images import mean_images
+from research.measures.kinds import evenly_spaced
+from research.measures.sampling import at_times
+from research.results import Wanted
+from research.search.hits import Search
+from research.search.scope import Scope
+from tests.research.conftest import find
+
+RATE = 16000
+
+
+def vowel(seconds, f0=125, resonances=(500, 1500, 2500, 3500, 4500)):
+    from scipy.signal import lfilter
+
+    sound = lfilter([1], [1, -0.97], np.arange(int(seconds * RATE)) % (RATE // f0) == 0)
+    for frequency in resonances:
+        pole = np.exp((-np.pi * 60 + 2j * np.pi * frequency) / RATE)
+        sound = lfilter([1], np.poly([pole, pole.conjugate()]).real, sound)
+    return (sound - sound.mean()) / np.abs(sound).max() / 2
+
+
+@pytest.fixture
+def take(corpus, tmp_path):
+    """One second of a steady vowel. The tongue tip is at (10 t, 5) mm, and frame k of the ultrasound is all 10 + k."""
+    folder = tmp_path / "S1" / "first"
+    folder.mkdir(parents=True)
+    soundfile.write(folder / "one.wav", vowel(1), RATE)
+    coils = np.zeros((200, 12, 7), "<f4")
+    coils[:, 0, 0], coils[:, 0, 2] = np.arange(200) / 20, 5
+    coils[150:160] = 0
+    coils.tofile(folder / "one.pos")
+    np.repeat(np.arange(10, 60, dtype=np.uint8), 16 * 40).tofile(folder / "one.ult")
+    geometry = "NumVectors=16 PixPerVector=40 ZeroOffset=5 BitsPerPixel=8 Angle=0.1 Kind=0 PixelsPerMm=1"
+    (folder / "one.param").write_text("\n".join(f"{geometry} FramesPerSec=50 TimeInSecsOfFirstFrame=0".split()))
+    import_path(tmp_path, Destination(corpus))
+    take = Utterance.objects.get()
+    take.session.setup |= {"sensors": {"1": "tongue_tip"}}
+    take.session.save()
+    speakers.set_facts(take.session.speaker, {"sex": "male"})
+    spans = ((0.1, 0.3, "a"), (0.3, 0.5, "i"), (0.5, 0.7, "a"), (0.7, 0.85, "u"), (1.5, 1.7, "o"))
+    add_tiers(take, [Tier("phones", "interval", tuple(Item(*span) for span in spans))])
+    return take
+
+
+def test_coils_are_read_at_the_midpoint_and_gaps_stay_gaps(take):
+    rows = find("[]", measures="coils")
+    assert [row["tongue_tip_x"] for row in rows] == [2, 4, 6, None, None]
+    assert (rows[0]["coils"], rows[0]["tongue_tip_y"], rows[0]["jaw_x"]) == ("measured", 5, None)
+    assert {row["coils"] for row in find("[]", measures="predicted-coils")} == {""}
+
+
+def test_points_run_from_start_to_end(take):
+    rows = find("[i]", measures="coils", points=3)
+    assert [(row["point"], row["time"], row["tongue_tip_x"]) for row in rows] == [
+        (0, 0.3, 3),
+        (0.5, 0.4, 4),
+        (1, 0.5, 5),
+    ]
+
+
+def test_a_kept_track_follows_a_new_offset_and_a_new_set_up(take):
+    assert find("[i]", measures="coils")[0]["tongue_tip_x"] == 4
+    take.streams.filter(kind="ema").update(offset=0.1)
+    assert find("[i]", measures="coils")[0]["tongue_tip_x"] == 3
+    take.session.setup["sensors"] = {"1": "velum"}
+    take.session.save()
+    assert "called velum" in find("[i]", measures="coils")[0]["problem"]
+    assert find("[i]", measures="coils", sensors="velum")[0]["velum_x"] == 3
+
+
+def test_f0_and_formants_are_those_of_the_vowel(take):
+    (row,) = find("[i]", measures="f0,formants")
+    assert row["formant_ceiling"] == 5000 and row["f0"] == pytest.approx(125, abs=1)
+    assert [row["f1"], row["f2"], row["f3"]] == pytest.approx([500, 1500, 2500], rel=0.06)
+
+
+def test_a_long_sound_is_analysed_without_seams_and_a_short_one_not_at_all(monkeypatch):
+    monkeypatch.setattr(acoustics, "PIECE", 0.4)
+    track = acoustics.f0(vowel(1), RATE)
+    assert np.diff(track[:, 0]).min() > 0 and np.diff(track[:, 0]).max() < 0.011
+    assert track[:, 1] == pytest.approx(125, abs=1)
+    assert acoustics.formants(vowel(0.02), RATE, 5000).shape == (0, 4)
+
+
+def test_a_lost_file_is_reported_in_its_rows(take):
+    takes.load(take).stream("audio").files[0].unlink()
+    (row,) = find("[i]", measures="coils f0")
+    assert row["f0"] is None and row["problem"] and row["tongue_tip_x"] == 4
+
+
+def test_a_contour_is_spaced_evenly_and_never_borrowed_from_afar():
+    corner = np.array([[0, 0], [np.nan, np.nan], [1, 0], [2, 0], [2, 2]])
+    assert evenly_spaced(corner, 3).tolist() == [[0, 0], [2, 0], [2, 2]]
+    found = at_times(np.array([[0.1, 1], [0.9, 2]]), np.array([0.12, 0.5, 0.88]), interpolated=False)
+    np.testing.assert_array_equal(found.ravel(), [1, np.nan, 2])
+
+
+def test_mean_and_spread_by_group(take):
+    summary = summarise(Search(Scope(None), "[]"), Wanted(measures="coils"), "phone")
+    found = [(group.name, group.hits, group.mean[0, 0]) for group in summary.groups]
+    assert found == [("a (measured)", 2, pytest.approx(4)), ("i (measured)", 1, pytest.approx(4))]
+    assert summary.groups[0].sd[0, 0] == pytest.approx(np.std([2, 6], ddof=1))
+    assert "2 of the hits" in summary.notes[0]
+    (plot,) = plots.shape(summary)
+    assert plot.series[0].ellipses[0][2] == pytest.approx(8**0.5 * plot.scale[0], abs=0.1)
+    np.testing.assert_array_equal(mean_and_sd(np.array([[1, np.nan], [np.nan, np.nan]]))[0], [1, np.nan])
+
+
+def test_the_mean_image_is_of_the_midpoint_frames(take):
+    images, notes = mean_images(Search(Scope(None), "[a | o]"), "phone")
+    (image,) = images
+    assert image.hits == 2 and image.pixels.max() == (20 + 40) / 2 and "1 of the hits" in notes[0]
+
+
+@pytest.mark.parametrize("wanted", [{"measures": "formant"}, {"measures": "coils measured-coils"}, {"points": 0}])
+def test_a_wrong_request_is_refused(db, wanted):
+    with pytest.raises(Refusal):
+        find("[]", **wanted)

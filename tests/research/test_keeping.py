@@ -1,0 +1,86 @@
+import csv
+import io
+
+import pytest
+from pyarrow import parquet
+
+from annotation import verdicts
+from annotation.verdicts import Judgement
+from corpus import speakers, storage
+from corpus.keeping.erasure import erase
+from corpus.models import AuditEvent, StoredFile
+from research import keeping
+from research.models import FrozenResult, SavedQuery
+from research.results import Wanted
+
+
+def content(response):
+    assert response.status_code == 200
+    return b"".join(response.streaming_content)
+
+
+def rows(response):
+    return list(csv.DictReader(io.StringIO(content(response).decode())))
+
+
+@pytest.fixture
+def owner(clinic, member):
+    return member("owner")
+
+
+def test_a_frozen_table_outlives_verdicts_and_edits(clinic, owner):
+    url = owner.post("/query/freeze", {"name": "Paper", "q": "[k]"}).url + "download"
+    before = rows(owner.get(url))
+    assert [before[0][name] for name in ("verdict", "produced", "rater")] == ["mispronounced", "t", "ann"]
+    verdicts.record(None, [Judgement(clinic["C1"][0].pk, "bad-recording")])
+    clinic["M1"][0].delete()
+    assert rows(owner.get(url)) == before and len(before) == 4
+    table = parquet.read_table(io.BytesIO(content(owner.get(url, {"format": "parquet"}))))
+    assert table["start"].to_pylist() == [0.1] * 4
+
+
+def test_an_erased_speaker_leaves_frozen_results_and_saved_queries(clinic, owner, home):
+    text = '[k] where speaker in (m1, "C1")'
+    frozen = keeping.freeze(owner.user, "M1 and C1", text, Wanted())
+    keeping.save_query(owner.user, "Of M1", text)
+    erase(clinic["M1"][0].session.speaker)
+    assert {row["speaker"] for row in rows(owner.get(f"{frozen.get_absolute_url()}download"))} == {"C1"}
+    assert "1 of its 2 speakers is left out" in owner.get(frozen.get_absolute_url()).text
+    assert len(list(home.glob("files/*/*.parquet"))) == 1
+    for kept in (FrozenResult.objects.get(), SavedQuery.objects.get()):
+        assert "M1" not in kept.name and kept.text == '[k] where speaker in (erased, "C1")'
+
+
+def test_a_frozen_result_is_read_with_the_rights_of_today(clinic, member):
+    researcher = member("researcher")
+    url = keeping.freeze(researcher.user, "Paper", "[k]", Wanted()).get_absolute_url()
+    assert len(rows(researcher.get(f"{url}download"))) == 2
+    assert member("researcher", "other").get(url).status_code == 404
+    speakers.set_consent(clinic["C1"][0].session.speaker, False)
+    assert rows(researcher.get(f"{url}download")) == [] and "C1" not in researcher.get(url).text
+
+
+def test_measures_are_frozen_in_the_background_and_only_once(owner, work):
+    frozen = keeping.freeze(owner.user, "Paper", "[k]", Wanted(measures="f0", points=2))
+    assert "being frozen" in owner.get(frozen.get_absolute_url()).text
+    work("freeze")
+    parts = list(frozen.parts.all())
+    keeping.write_parts(frozen.pk, print)
+    assert list(frozen.parts.all()) == parts
+    assert len(rows(owner.get(f"{frozen.get_absolute_url()}download"))) == 8
+
+
+def test_deleting_one_of_two_equal_results_keeps_the_file_that_they_share(owner, home):
+    first, second = (keeping.freeze(owner.user, name, "[k]", Wanted()) for name in "ab")
+    keeping.discard(first)
+    assert all(storage.absolute(file.path).exists() for file in StoredFile.objects.all())
+    keeping.discard(second)
+    assert not StoredFile.objects.exists() and not list(home.glob("files/*/*"))
+
+
+def test_a_download_is_safe_in_a_spreadsheet_and_is_logged(clinic, member):
+    found = rows(member("researcher").get("/query/download", {"q": "[ʌ]", "fields": "speaker.age"}))
+    assert [(row["word"], row["speaker_age"]) for row in found] == [("'=sum()", "8.0")]
+    (event,) = AuditEvent.objects.filter(action="exported")
+    assert (event.who, event.speaker.code) == ("researcher", "C1")
+    assert member("annotator").get("/query/download", {"q": "[]"}).status_code == 403
