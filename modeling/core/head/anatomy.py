@@ -143,7 +143,7 @@ def _extended(bend: NDArray) -> NDArray:
     known = np.isfinite(bend)
     if not known.any():
         return np.zeros(len(ANGLES))
-    weights = np.exp(-0.5 * ((ANGLES[:, None] - ANGLES) / 5) ** 2)
+    weights = np.exp(-0.5 * ((ANGLES[:, None] - ANGLES) / 8) ** 2)
     return np.clip(weights @ np.interp(ANGLES, ANGLES[known], bend[known]) / weights.sum(axis=1), -15, 10)
 
 

@@ -24,18 +24,11 @@ HEADER = 3  # each row of `Scene.rows` starts with the state, the uncertainty in
 class State(IntEnum):
     SURE = 0
     UNLIKE = 1
-    MOVED = 2
-    NO_CONTACT = 3
-    NO_DATA = 4
+    NO_CONTACT = 2
+    NO_DATA = 3
 
 
-WARNINGS = (
-    "",
-    "Unlike any shape that the model knows",
-    "The probe has moved",
-    "No probe contact",
-    "No tongue data here",
-)
+WARNINGS = ("", "Unlike any shape that the model knows", "No probe contact", "No tongue data here")
 
 
 def state_of(contact: Any, unlike: Any) -> NDArray:
@@ -63,11 +56,11 @@ class Scene:
 
     def _layer(self, name: str, path: Sequence = (), ellipse: Sequence = (), moves: str = "", **style: Any) -> Layer:
         if ellipse:
-            turn = np.linspace(0, 2 * np.pi, 20)
+            turn = np.linspace(0, 2 * np.pi, 40)
             return Layer(name, style, ellipse[:2] + np.c_[np.cos(turn), np.sin(turn)] * ellipse[2:])
         if not path:
             return Layer(name, style, np.empty((0, 2)))
-        points = spline(np.concatenate([_stretch(*part) for part in path]), 3 if moves else 5)
+        points = spline(np.concatenate([_stretch(*part) for part in path]), 3 if moves else 9)
         if moves == "palate":
             return Layer(name, style, self.anatomy.bent(points))
         return Layer(name, style, points, _pull(points, moves) if moves else None)
@@ -92,7 +85,7 @@ class Scene:
         Where nothing is known of the tongue, it lies at rest and the state says so.
         """
         states = np.where(np.isfinite(placed[:, :3]).all(axis=(1, 2)), states, np.maximum(states, State.NO_DATA))
-        coils = np.where((states >= State.MOVED)[:, None, None], tongue.AT_REST, placed[:, :3])
+        coils = np.where((states >= State.NO_CONTACT)[:, None, None], tongue.AT_REST, placed[:, :3])
         aimed = np.zeros(len(placed), bool) if target is None else np.isfinite(target[:, :3]).all(axis=(1, 2))
         aims = coils if target is None else np.where(aimed[:, None, None], target[:, :3], coils)
         outlines = tongue.outline(np.concatenate([coils, aims]), self._wall)
