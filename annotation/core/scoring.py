@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 GOAL = 80  # percent: the usual point to step up
-LIKELY = 0.75  # a sound is a likely target if it fails this nearly as often as the worst one
+# How often a sound must fail, as a share of the worst sound's rate, to be taken for a target.
+NAMED = 0.25  # if raters named it: an odd slip is no target
+SUSPECTED = 0.75  # if not: every sound in a mispronounced take is under suspicion
 
 # A "suspect" phone lies in a mispronounced take in which nobody said which phone was wrong.
 Outcome = Literal["right", "wrong", "suspect"]
@@ -30,12 +32,13 @@ class Score:
 
     @property
     def percent(self) -> int:
-        """Rounded down, so that nobody is shown at the goal who is short of it."""
-        return 100 * self.right // self.total
+        """Rounded, but never up to the goal."""
+        rounded = (200 * self.right + self.total) // (2 * self.total)
+        return rounded if self.reached else min(rounded, GOAL - 1)
 
     @property
     def reached(self) -> bool:
-        return self.percent >= GOAL
+        return 100 * self.right >= GOAL * self.total
 
 
 def likely_targets(tallies: Iterable[Tally]) -> list[str]:
@@ -45,8 +48,8 @@ def likely_targets(tallies: Iterable[Tally]) -> list[str]:
         counts[tally.sound][tally.outcome] += tally.phones
     # Two more in the divisor keep a sound that was tried only once from coming first.
     failing = {sound: (n["wrong"] + n["suspect"]) / (n.total() + 2) for sound, n in counts.items()}
-    bar = LIKELY * max(failing.values(), default=0)
-    found = [sound for sound, n in counts.items() if n["wrong"] or (n["suspect"] and failing[sound] >= bar)]
+    worst = max(failing.values(), default=0)
+    found = [s for s, n in counts.items() if worst and failing[s] >= worst * (NAMED if n["wrong"] else SUSPECTED)]
     return sorted(found, key=lambda sound: (-counts[sound]["wrong"], -failing[sound], sound))
 
 

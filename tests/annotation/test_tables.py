@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annotation import verdicts
@@ -67,3 +68,10 @@ def test_one_bad_row_stops_them_all(take, row, cause):
     with pytest.raises(Refusal, match=f"v.csv, row 3: .*{cause}"):
         load("C1,first,001,valid", row)
     assert not Verdict.objects.exists()
+
+
+def test_a_therapist_uploads_verdicts_for_her_own_patients_only(take, speaker, member):
+    for name, patients, expected in (("other", [], ""), ("own", [speaker], "valid")):
+        file = SimpleUploadedFile("v.csv", b"speaker,session,take,verdict\nC1,first,001,valid\n")
+        member("therapist", name, patients).post("/review/upload/", {"file": file})
+        assert in_force(take) == expected

@@ -1,0 +1,73 @@
+from collections import Counter
+
+import pytest
+
+from annotation import progress, verdicts
+from annotation.core import scoring
+from annotation.core.scoring import Score, Tally
+from annotation.verdicts import Judgement
+from corpus import speakers
+
+K, WORD = {"start": 0.2, "end": 0.3}, {"start": 0.2, "end": 0.8}
+
+
+def judge(take, whole, part=None, times=K):
+    given = [Judgement(take.pk, whole)] if whole else []
+    verdicts.record(None, given + ([Judgement(take.pk, part, **times)] if part else []))
+
+
+def outcomes(speaker):
+    return " ".join(sorted(f"{tally.sound}:{tally.outcome}" for tally in progress.tallies(speaker)))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["valid"], "i:right k:right p:right"),
+        (["valid", "mispronounced"], "i:right k:wrong p:right"),
+        (["mispronounced", "mispronounced"], "i:right k:wrong p:right"),
+        (["mispronounced"], "i:suspect k:suspect p:suspect"),
+        (["mispronounced", "valid"], "i:suspect k:right p:suspect"),
+        (["", "mispronounced"], "k:wrong"),
+        (["valid", "cannot-judge"], "i:right p:right"),
+        (["valid", "bad-recording", WORD], ""),
+        (["bad-recording", "mispronounced"], ""),
+        ([""], ""),
+    ],
+)
+def test_what_counts_for_and_against_the_child(take, speaker, given, expected):
+    judge(take, *given)
+    assert outcomes(speaker) == expected
+
+
+def test_the_therapists_voice_is_not_counted(add_take, speaker):
+    judge(add_take(masks=[[0.15, 0.32]], trim_start=0, trim_end=0.6), "valid")
+    assert outcomes(speaker) == "i:right"
+
+
+def test_targets_are_the_sounds_that_failing_takes_share():
+    counts = Counter({("k", "suspect"): 18, ("k", "right"): 2, ("a", "suspect"): 18, ("a", "right"): 60})
+    counts += Counter(
+        {("ʒ", "suspect"): 1, ("d", "wrong"): 1, ("d", "right"): 30, ("s", "wrong"): 4, ("s", "right"): 6}
+    )
+    assert scoring.likely_targets(Tally(1, sound, "", outcome, n) for (sound, outcome), n in counts.items()) == [
+        "s",
+        "k",
+    ]
+
+
+def test_rounding_never_reaches_the_goal():
+    assert [Score(*counts).percent for counts in ((2, 3), (199, 250), (4, 5))] == [67, 79, 80]
+
+
+def test_the_report_by_sound_position_and_visit(add_take, speaker, session, member):
+    later = speakers.get_or_add_session(speaker, "second")
+    judge(add_take("a"), "mispronounced", "mispronounced")
+    judge(add_take("b"), "valid")
+    judge(add_take("c"), "bad-recording")
+    judge(add_take("a", session=later), "valid")
+    response = member("therapist", patients=[speaker]).get(f"/speakers/{speaker.pk}/progress/")
+    sound, whole = response.context["charts"]
+    expected = {session.pk: Score(1, 2), later.pk: Score(1, 1)}
+    assert (sound.title, sound.scores, whole.scores["all"]) == ("/k/", {"all": expected, "initial": expected}, expected)
+    assert "✓ 100%" in response.text
