@@ -31,7 +31,7 @@ def left_out(takes: QuerySet[Utterance]) -> dict[int, list[Stretch]]:
         edges = [time for time in times if time is not None]
         doubted[take].append((max(min(edges) - TRANSITION, 0.0), max(edges) + TRANSITION))
     rows = takes.order_by("pk").values_list("pk", "duration", "trim_start", "trim_end", "masks")
-    return {take: merged([*_cut(*cuts), *doubted[take]]) for take, *cuts in rows}
+    return {row[0]: merged([*_cut(*row[1:]), *doubted[row[0]]]) for row in rows}
 
 
 def not_speaker(take: Utterance) -> list[Stretch]:

@@ -141,7 +141,7 @@ class Worklist:
     def _ordered(self, rows: QuerySet[Any], take: str = "", last: str = "pk") -> QuerySet[Any]:
         """In the order of the visits and of their takes. `take` is the path from a row to its take."""
         visit = F(f"{take}session__date").asc(nulls_last=True)
-        order = [f"{take}session__speaker__code", visit, f"{take}session__name", f"{take}pk", last]
+        order: list[Any] = [f"{take}session__speaker__code", visit, f"{take}session__name", f"{take}pk", last]
         if self.selection.doubtful:
             order.insert(0, suggestions.doubt(phones=bool(take)).desc(nulls_last=True))
         return rows.order_by(*order)[:LONGEST]

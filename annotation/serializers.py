@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -69,7 +70,8 @@ def reader(fields: Fields) -> Callable[[Any], dict[str, Any]]:
         try:
             return serializer.run_validation(data)
         except serializers.ValidationError as error:
-            name, causes = next(iter(error.detail.items()))  # type: ignore[union-attr]
+            detail: Any = error.detail
+            name, causes = next(iter(detail.items()))
             raise Refusal(f"{name}: {causes[0]}") from None
 
     return read
@@ -79,7 +81,7 @@ def selection(request: HttpRequest) -> queues.Selection:
     """The queue that the address names."""
     given = reader(SELECTION)({name: value for name, value in request.GET.dict().items() if value})
     symbols = sorted({verdicts.symbol(phone) for phone in given["phone"].replace(",", " ").split()})
-    return queues.Selection(**given | {"phone": " ".join(symbols)})
+    return replace(queues.Selection(**given), phone=" ".join(symbols))
 
 
 def change(action: str, data: Any) -> Callable[[Utterance], str]:

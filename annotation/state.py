@@ -76,7 +76,7 @@ def _judged(history: list[Verdict], me: str) -> dict[str, Any]:
 def _tiers(take: Utterance) -> list[dict[str, Any]]:
     labels = defaultdict(list)
     for label in take.labels.order_by("position").values("tier", "id", "start", "end", "text", "phone", "by_machine"):
-        labels[label.pop("tier")].append(label)
+        labels[label["tier"]].append(label)
     return [tier | {"labels": labels[tier["id"]]} for tier in take.tiers.values("id", "name", "role", "doubt")]
 
 

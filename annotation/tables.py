@@ -48,7 +48,7 @@ class Outcome:
 
 def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None = None) -> Outcome:
     rows = parse_table(data, name, REQUIRED, OPTIONAL, HEADINGS)
-    filled = [row for row in rows if row["verdict"]]
+    filled = [row for row in map(_without_gaps, rows) if row["verdict"]]
     if not filled:
         raise Refusal(f"{name} holds no verdicts.")
     finder, source = _Finder(user, corpus), hashlib.sha256(data).hexdigest()
@@ -65,6 +65,12 @@ def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None
             raise row.refusal(f"it says {given.value}, but row {earlier.line} says {first.value} of the same item")
     added = len(verdicts.record(user, [given for _, given in seen.values()]))
     return Outcome(added, len(filled) - added, len(rows) - len(filled), list(finder.sessions))
+
+
+def _without_gaps(row: Row) -> Row:
+    """R and pandas write a word where a value is missing."""
+    gaps = {column: "" for column in ("verdict", *OPTIONAL) if row[column] in ("NA", "NaN", "nan")}
+    return replace(row, cells=row.cells | gaps) if gaps else row
 
 
 def _judgement(row: Row, take: int) -> Judgement:
@@ -94,7 +100,7 @@ class _Names(dict[str, list[T]]):
 
     @staticmethod
     def _loosely(name: str) -> str:
-        return name.lstrip("0") if name.isdigit() else name.casefold()
+        return name.lstrip("0").zfill(1) if name.isdigit() else name.casefold()
 
     def like(self, name: str) -> list[T]:
         return self.get(name) or self.loose.get(self._loosely(name), [])

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from rest_framework.fields import ChoiceField
 
 from annotation import media
-from annotation.serializers import Id, reader
+from annotation.serializers import Fields, Id, reader
 from corpus import access
 from corpus.access import Can
 
@@ -18,5 +18,5 @@ def streams(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def chunk(request: HttpRequest, pk: int) -> HttpResponse:
     take = access.get_take(request, pk, Can.WATCH)
-    fields = {"kind": ChoiceField(list(media.TYPES), default="audio"), "number": Id(default=0)}
+    fields: Fields = {"kind": ChoiceField(list(media.TYPES), default="audio"), "number": Id(default=0)}
     return HttpResponse(media.chunk(take, **reader(fields)(request.GET)), content_type="application/octet-stream")

@@ -63,8 +63,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def send_verdicts(request: HttpRequest) -> HttpResponse:
     """Empties a browser's outbox. A verdict that is refused does not hold up the others."""
-    fields = {"owner": CharField(), "verdicts": ListField(max_length=MOST_AT_ONCE)}
-    sent = reader(fields)(serializers.body(request))
+    sent = reader({"owner": CharField(), "verdicts": ListField(max_length=MOST_AT_ONCE)})(serializers.body(request))
     if sent["owner"] != outbox.owner(request.user):
         return JsonResponse({"detail": "Somebody else is signed in. Sign in again to go on."}, status=401)
     read, refused = reader(serializers.JUDGEMENT), []

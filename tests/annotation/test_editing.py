@@ -19,7 +19,9 @@ def edit(take, member):
         if isinstance(values.get("label"), str):
             values["label"] = take.labels.get(text=values["label"]).pk
         data = {"action": action, "revision": take.revision} | values
-        response = client.post(f"/takes/{take.pk}/edit", data, "application/json")
+        response = client.post(
+            f"/takes/{take.pk}/edit", data, "application/json", headers={"X-Requested-With": "fetch"}
+        )
         assert status in (None, response.status_code), response.json()
         take.refresh_from_db()
         return response.json()

@@ -35,6 +35,11 @@ def test_a_table_as_a_spreadsheet_saves_it(take):
     assert Span.objects.get(start=0.2).verdict == "bad-recording"
 
 
+def test_a_table_as_r_writes_it(take):
+    load('"1","C1","first",1,"valid",NA,NA', header='"","speaker","session","take","verdict","start","end"')
+    assert (in_force(take), Span.objects.count()) == ("valid", 0)
+
+
 def test_each_new_table_is_in_force_but_the_same_one_does_not_overrule_a_person(take, member):
     for value in ("valid", "mispronounced", "valid"):
         load(f"C1,first,001,{value}")
