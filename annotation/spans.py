@@ -4,18 +4,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.core import rule
-from annotation.core.stretches import likeness, most_like
+from annotation.core.stretches import SAME_TIME, likeness, most_like
 from annotation.models import Span
 from annotation.signals import verdicts_changed
 from corpus.models import Label, Utterance
 
 SAME_PHONE = 0.5  # above this likeness, no two separate stretches can claim one label
 NEAR_PHONE = 0.3  # enough for a label that nothing else claims: aligners put boundaries some 20 ms off
+HELD = 0.8  # the share of a phone that a stretch must cover to hold it
 HARMLESS = ("", rule.VALID)
+
+
+def _holds_several(phones: Sequence[Label], start: float, end: float) -> bool:
+    """A verdict on a word is not one on its longest phone."""
+    held = [min(label.end, end) - max(label.start, start) > HELD * (label.end - label.start) for label in phones]
+    return sum(held) > 1
 
 
 def find(spans: Sequence[Span], phones: Sequence[Label], start: float, end: float) -> Span | None:
     """The span, among a take's, that these times mean."""
+    if _holds_several(phones, start, end):
+        return next((span for span in spans if abs(span.start - start) + abs(span.end - end) < SAME_TIME), None)
     if same := most_like(spans, start, end, above=0.9):
         return same
     label = most_like(phones, start, end, above=SAME_PHONE)
@@ -29,7 +38,7 @@ def attach(spans: Sequence[Span], phones: Sequence[Label]) -> None:
     pairs = [
         (fit + (label.phone_id == span.target), span, label)
         for span in spans
-        if span.label_id is None
+        if span.label_id is None and not _holds_several(phones, span.start, span.end)
         for label in phones
         if (fit := likeness(label, span.start, span.end)) > NEAR_PHONE
     ]

@@ -20,8 +20,8 @@ takes = list(visit.utterances.filter(verdict="").order_by("pk"))
 for take in takes[-4:]:
     Suggestion.objects.create(utterance=take, suggestion="valid", score=0.1)
 phone = takes[-1].labels.filter(phone__isnull=False).earliest("start")
-Suggestion.objects.create(
-    utterance=takes[-1], start=phone.start, end=phone.end, target="k", produced="t", suggestion="mispronounced", score=0.9
+takes[-1].suggestions.create(
+    start=phone.start, end=phone.end, target="k", produced="t", suggestion="mispronounced", score=0.9
 )
 print([visit.pk, visit.speaker_id, [take.pk for take in takes]])
 """

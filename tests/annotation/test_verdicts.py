@@ -80,6 +80,13 @@ def test_a_verdict_on_a_label_that_has_gone_is_placed_by_its_times(take):
     assert Span.objects.get().label.text == "k"
 
 
+def test_a_verdict_on_a_word_is_not_one_on_its_vowel(take):
+    give(None, take, "valid", label=take.labels.get(text="i").pk)
+    for _ in range(2):
+        give(None, take, "mispronounced", start=0.2, end=0.6)
+    assert sorted(Span.objects.values_list("target", "verdict")) == [("", "mispronounced"), ("i", "valid")]
+
+
 def test_who_may_judge_and_settle(take, corpus, member):
     for client in (member(None), member("researcher"), member("therapist")):
         with pytest.raises(Refusal):

@@ -11,7 +11,7 @@ const names = () => Object.keys(localStorage).filter((name) => name.startsWith(p
 const read = (name) => JSON.parse(localStorage.getItem(name));
 const newKey = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((key, part) => key + part.toString(36), "");
 
-// Sends "change" whenever it fills, empties or fails, and "sent" with the detail { verdicts, refused }.
+// Sends "change" whenever it fills, empties or fails, and "sent" with the verdicts as its detail.
 class Outbox extends EventTarget {
   failure = null; // why the last attempt failed
   #sending = false;
@@ -19,6 +19,12 @@ class Outbox extends EventTarget {
 
   get waiting() {
     return names().map(read).filter(Boolean);
+  }
+
+  // Says that verdicts were refused, on whichever page sent them.
+  report(text) {
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert", textContent: text });
+    document.querySelector("main").prepend(notice);
   }
 
   // Returns the verdicts with their keys. Throws if the browser cannot keep them.
@@ -43,7 +49,8 @@ class Outbox extends EventTarget {
         const verdicts = batch.map(read).filter(Boolean);
         const { refused } = await postJson("/review/verdicts", { owner, verdicts }, { signal: AbortSignal.timeout(20000) });
         for (const name of batch) localStorage.removeItem(name);
-        this.dispatchEvent(new CustomEvent("sent", { detail: { verdicts, refused } }));
+        this.dispatchEvent(new CustomEvent("sent", { detail: verdicts }));
+        if (refused.length) this.report(`${refused.length} of your verdicts could not be stored. ${refused[0].detail}`);
       }
       this.failure = null;
     } catch (error) {

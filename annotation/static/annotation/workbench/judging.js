@@ -3,7 +3,7 @@ import { getJson } from "../../corpus/http.js";
 import { outbox } from "../outbox.js";
 import { bench, middle, player } from "./bench.js";
 import { ask } from "./dialogs.js";
-import { $, WORDS, count, say, warn } from "./dom.js";
+import { $, WORDS, count, say } from "./dom.js";
 import { phoneAt } from "./transport.js";
 
 let note = ""; // goes with the next verdict
@@ -144,7 +144,6 @@ export async function undo() {
 }
 
 bench.addEventListener("leave", () => (note = ""));
-outbox.addEventListener("sent", ({ detail: { verdicts, refused } }) => {
+outbox.addEventListener("sent", ({ detail: verdicts }) => {
   for (const take of new Set(verdicts.map(({ take }) => take))) bench.refresh(take);
-  if (refused.length) warn(`${count(refused.length, "verdict")} could not be stored. ${refused[0].detail}`);
 });
