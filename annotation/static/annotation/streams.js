@@ -1,7 +1,7 @@
 // A take's streams, fetched in chunks. Only the chunks used last stay in memory, however long the take is.
 import { getJson, request } from "../corpus/http.js";
 
-const KEPT_BYTES = 96 << 20;
+const KEPT_BYTES = 48 << 20;
 const KEPT_TAKES = 24;
 const ARRAYS = { audio: Int16Array, ultrasound: Uint8Array, ema: Float32Array, contour: Float32Array };
 const chunks = new Map(); // address -> { loaded, data }, the longest unused first

@@ -55,7 +55,8 @@ function drawDetails() {
   $("target").textContent = selection ? `${nameOf(selection)}${word ? ` in “${word.text}”` : ""}` : "The whole take";
   $("whole").hidden = !selection;
   $("settling").hidden = verdict !== "disputed";
-  const rating = (one) => make("p", "", badge(one.value), ` ${one.mine ? "You" : one.rater}${KINDS[one.kind]}`, make("small", "muted", remarks(one)));
+  const author = ({ kind, mine, rater }) => (kind === "table" ? "From a table" : `${mine ? "You" : rater}${KINDS[kind]}`);
+  const rating = (one) => make("p", "", badge(one.value), ` ${author(one)}`, make("small", "muted", remarks(one)));
   const warnings = [...player.media.problems, ...state.warnings, ...new Set(state.tiers.map(({ doubt }) => doubt))].filter(Boolean);
   const content = [
     ...(ratings.length ? [make("h3", "", state.blind ? "Your rating" : "Ratings"), ...ratings.map(rating)] : []),
