@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
@@ -90,12 +90,12 @@ class Installation(ExitStack):
         """What the code prints, run in Django's shell with all models imported."""
         return self.run("shell", "--verbosity", "0", "--command", code).stdout.strip()
 
-    def serve(self, *options: Any, port: int | None = None) -> None:
+    def serve(self, *options: Any, port: int | None = None, log: IO[str] | None = None) -> None:
         """Starts the server, with its workers unless `--no-workers` is given, and waits until it answers."""
         port = port or free_port()
         self.url = f"http://127.0.0.1:{port}"
         command = self.command("serve", "--port", port, *options)
-        self.server = subprocess.Popen(command, env=self.env, stdout=subprocess.DEVNULL)
+        self.server = subprocess.Popen(command, env=self.env, stdout=subprocess.DEVNULL, stderr=log)
         wait_for(self.answers)
 
     def answers(self) -> bool:
