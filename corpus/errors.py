@@ -7,3 +7,7 @@ class Refusal(Exception):
 
 class Stale(Refusal):
     """An edit that was made on an out-of-date copy of the thing edited."""
+
+
+class Shortage(Refusal):
+    """Something is lacking that may come back, such as room on the disk. A background job is tried again."""

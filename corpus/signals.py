@@ -8,7 +8,7 @@ takes_changed = Signal()
 labels_changed = Signal()
 # speaker: its rows and files are about to be deleted.
 speaker_erasing = Signal()
-# queue: a worker process is about to take jobs. Not in a transaction.
-worker_started = Signal()
+# role ("web", "fast" or "slow"): a long-lived process has started, and may load what it will need. No transaction.
+process_started = Signal()
 # job: its function has returned or raised. Not in a transaction.
 job_ended = Signal()

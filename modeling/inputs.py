@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -14,11 +15,12 @@ from numpy.typing import NDArray
 
 from annotation import enrollment as verdicts
 from corpus import takes
-from corpus.dsp.grid import FRAME_RATE
-from corpus.formats import records, samples
-from corpus.models import Speaker, Utterance
+from corpus.dsp.grid import FRAME_RATE, on_grid
+from corpus.errors import Refusal
+from corpus.formats import records, samples, sensors, tongue
+from corpus.models import Label, Speaker, Utterance
 from modeling.core import archive
-from modeling.core.features import Features, Take, prepare
+from modeling.core.features import Features, Phone, Take, prepare
 
 Spans = Sequence[Sequence[float]]
 Excluded = Mapping[int, Spans]  # for each take's id, the stretches to leave out
@@ -42,16 +44,23 @@ def signature(utterance: Utterance) -> str:
     return digest(streams, asdict(takes.setup_of(utterance.session)))
 
 
+def read_sound(take: records.Take, setup: records.Setup) -> tuple[NDArray, int] | None:
+    """Mono sound from the clock's 0, wherever the stream starts, and its rate."""
+    if (stream := take.stream("audio")) is None:
+        return None
+    mono, rate = samples.read_sound(stream, setup)
+    early = round(stream.clock.start * rate)
+    return np.pad(mono, (early, 0)) if early > 0 else mono[-early:], rate
+
+
 def read_features(take: records.Take, setup: records.Setup) -> Features:
     """Of any take, stored or not."""
     given: dict[str, Any] = {}
     if stream := take.stream("ultrasound"):
         frames = samples.read_frames(stream, setup)
         given |= {"frames": frames, "times": stream.clock.times(), "fan": samples.fan_of(stream, setup)}
-    if stream := take.stream("audio"):
-        mono, rate = samples.read_sound(stream, setup)
-        early = round(stream.clock.start * rate)  # features count from the clock's 0, wherever the sound starts
-        given |= {"sound": np.pad(mono, (early, 0)) if early > 0 else mono[-early:], "rate": rate}
+    if heard := read_sound(take, setup):
+        given |= {"sound": heard[0], "rate": heard[1]}
     return prepare(**given)
 
 
@@ -102,3 +111,31 @@ def enrollment(speaker: Speaker) -> list[Take]:
     """The speaker's valid takes."""
     excluded = verdicts.valid_takes(speaker)
     return [as_take(utterance, excluded[utterance.pk]) for utterance in among(speaker, excluded)]
+
+
+def phones_of(speaker: Speaker) -> dict[int, list[Phone]]:
+    labels = Label.objects.filter(utterance__session__speaker=speaker, phone__isnull=False).order_by("start")
+    found = defaultdict(list)
+    for utterance, start, end, phone in labels.values_list("utterance", "start", "end", "phone"):
+        found[utterance].append((start, end, phone))
+    return found
+
+
+def points_of(utterance: Utterance, kind: records.StreamKind, frames: int) -> dict[str, NDArray]:
+    """Each sensor's (frames, 2) on the grid, with NaN where it was not recorded."""
+    take, setup = takes.load(utterance), takes.setup_of(utterance.session)
+    if (stream := take.stream(kind)) is None:
+        return {}
+    found, times = (samples.read_points if kind == "ema" else tongue.tongue_points)(stream, setup), stream.clock.times()
+    return {name: on_grid(track, times, frames) for name, track in found.items() if np.isfinite(track).any()}
+
+
+def sensor_names(points: list[dict[str, NDArray]]) -> list[str]:
+    """The sensors that at least half of the takes with any have."""
+    counts, measured = Counter(name for found in points for name in found), sum(map(bool, points))
+    names = [name for name in sensors.SENSORS if 2 * counts[name] >= measured > 0]
+    if not measured:
+        raise Refusal("A reference needs takes with EMA or tongue contours, and this speaker has none.")
+    if missing := [name for name in sensors.TONGUE if name not in names]:
+        raise Refusal(f"No sensor is named {' or '.join(missing)}: name them in the session's equipment set-up.")
+    return names

@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from annotation.signals import verdicts_changed
 from corpus import jobs
 from corpus.models import Speaker, Utterance
-from corpus.signals import takes_changed, worker_started
+from corpus.signals import process_started, takes_changed
 from modeling import references, tasks
 from modeling.models import Reference
 from modeling.signals import reference_trained
@@ -38,10 +38,10 @@ def readapt_its_speakers(reference: Reference, **details: Any) -> None:
             readapt(speaker)
 
 
-@receiver(worker_started)
-def warm_up(queue: str, **details: Any) -> None:
+@receiver(process_started)
+def warm_up(role: str, **details: Any) -> None:
     """Imports and compiles now, and not while a therapist waits."""
-    if queue == "fast":
+    if role != "slow":
         from modeling import adapting
 
         adapting.warm_up()

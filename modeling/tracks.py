@@ -14,13 +14,15 @@ from corpus import audit, takes
 from corpus.dsp.grid import FRAME_RATE
 from corpus.errors import Refusal
 from corpus.formats import folders, tables
-from corpus.formats.records import Setup
+from corpus.formats.records import Setup, StreamKind, Take
 from corpus.models import Speaker
 from modeling import inputs, loading, mapping, versions
 from modeling.core.features import Features
 from modeling.core.model import Model, Mounting, locate, map_take
 
 Columns = dict[str, NDArray]
+Pending = Iterator[tuple[folders.Found, Callable[[], Columns]]]
+Show = Callable[[float, str], None]
 
 
 @dataclass
@@ -30,13 +32,14 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
-def write(speaker: Speaker, path: Path, out: Path, source: str, show: Callable[[float, str], None]) -> Outcome:
+def write(speaker: Speaker, path: Path, out: Path, source: str, show: Show) -> Outcome:
     """Writes OUT/STEM.csv or, if takes in several folders share a stem, OUT/SPEAKER/SESSION/STEM.csv."""
     found, outcome = folders.find_takes(path).takes, Outcome()
     shared = {name for name, count in Counter(take.name for take in found).items() if count > 1}
     if shared:
         outcome.notes.append("Takes in different folders have the same name, so each folder is kept apart.")
-    for index, (take, columns) in enumerate(_from_ultrasound(speaker, found, outcome.notes)):
+    pending = (_from_audio if source == "audio" else _from_ultrasound)(speaker, found, outcome.notes, show)
+    for index, (take, columns) in enumerate(pending):
         show(index / len(found), "Mapping")
         try:
             name = Path(take.speaker, take.session, f"{take.name}.csv") if shared else Path(f"{take.name}.csv")
@@ -65,17 +68,31 @@ def _setup(speaker: Speaker, take: folders.Found) -> Setup:
     return replace(takes.setup_of(sessions[-1]), offsets={}) if sessions else take.setup
 
 
+def _read(take: folders.Found, kind: StreamKind, setup: Setup) -> Take:
+    """That stream alone: no other file of the take can change the result, or stop it."""
+    if (stream := folders.read_take(take, kinds=(kind,)).stream(kind)) is None:
+        raise Refusal(f"It has no {kind}.")
+    return Take(take.name, streams=(replace(stream, clock=stream.clock.shifted(setup.offsets.get(kind, 0))),))
+
+
 def _images(take: folders.Found, setup: Setup) -> Features:
-    record = folders.read_take(take, kinds=("ultrasound",))
-    if (stream := record.stream("ultrasound")) is None:
-        raise Refusal("It has no ultrasound.")
-    stream = replace(stream, clock=stream.clock.shifted(setup.offsets.get("ultrasound", 0)))
-    return inputs.read_features(replace(record, streams=(stream,)), setup)
+    return inputs.read_features(_read(take, "ultrasound", setup), setup)
 
 
-def _from_ultrasound(
-    speaker: Speaker, found: list[folders.Found], notes: list[str]
-) -> Iterator[tuple[folders.Found, Callable[[], Columns]]]:
+def _from_audio(speaker: Speaker, found: list[folders.Found], notes: list[str], show: Show) -> Pending:
+    from modeling.speech import inferring
+
+    infer = inferring.inverter(speaker, show)
+    notes += [infer.note] if infer.note else []
+
+    def inferred(take: folders.Found) -> Columns:
+        setup = _setup(speaker, take)
+        return infer(_read(take, "audio", setup), setup)
+
+    return ((take, partial(inferred, take)) for take in found)
+
+
+def _from_ultrasound(speaker: Speaker, found: list[folders.Found], notes: list[str], show: Show) -> Pending:
     """Each folder is one mounting of the probe."""
     if (version := versions.in_use(speaker)) is None:
         raise Refusal(f"{speaker} has no model yet: mark some takes valid, then adapt.")
@@ -83,6 +100,7 @@ def _from_ultrasound(
     for take in found:
         sessions[take.speaker, take.session].append(take)
     for (_, name), members in sessions.items():
+        show(0, "Locating the probe")
         setup, sample = _setup(speaker, members[0]), []
         for take in mapping.spread(members):
             with suppress(Refusal):  # it is reported when its turn comes

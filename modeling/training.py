@@ -1,6 +1,5 @@
 """Training a reference from a speaker's takes."""
 
-from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -9,23 +8,20 @@ from django.db import transaction
 from numpy.typing import NDArray
 
 from annotation import enrollment
-from corpus import jobs, takes
-from corpus.dsp.grid import on_grid
-from corpus.errors import Refusal
-from corpus.formats import samples, sensors, tongue
+from corpus import jobs
 from corpus.formats.records import StreamKind
-from corpus.models import Label, Speaker, Utterance
+from corpus.models import Speaker
 from corpus.prompts import without_numbering
 from modeling import inputs, loading, references, versions
 from modeling.core import reference as core
-from modeling.core.features import Phone, Take
+from modeling.core.features import Take
 from modeling.models import ModelVersion, Reference
 from modeling.signals import reference_trained
 
 
 def train(run: jobs.Run) -> dict[str, Any]:
     speaker, excluded = run.speaker, enrollment.reference_takes(run.speaker)
-    utterances, phones = inputs.among(speaker, excluded), _phones(speaker)
+    utterances, phones = inputs.among(speaker, excluded), inputs.phones_of(speaker)
     # Coils and contours have different origins, so they are never mixed.
     kind: StreamKind = "ema" if any(s.kind == "ema" for u in utterances for s in u.streams.all()) else "contour"
     read, points = [], []
@@ -33,8 +29,8 @@ def train(run: jobs.Run) -> dict[str, Any]:
         run.progress(0.4 * index / len(utterances), "Reading the takes")
         take = inputs.as_take(utterance, excluded[utterance.pk])
         read.append(replace(take, phones=tuple(phones[utterance.pk])))
-        points.append(_points(utterance, kind, take.features.frames))
-    names = _sensors(points)
+        points.append(inputs.points_of(utterance, kind, take.features.frames))
+    names = inputs.sensor_names(points)
     read = [_with_points(take, found, names) for take, found in zip(read, points, strict=True)]
     columns = [f"{name}_{axis}" for name in names for axis in "xy"]
     trained = core.train_reference(read, columns, lambda share: run.progress(0.4 + 0.55 * share, "Training"))
@@ -84,34 +80,6 @@ def adopt(
         versions.add(speaker, own, reference=row, method=ModelVersion.OWN, takes=report, **shared)
         reference_trained.send(None, reference=row)
     return row
-
-
-def _phones(speaker: Speaker) -> dict[int, list[Phone]]:
-    labels = Label.objects.filter(utterance__session__speaker=speaker, phone__isnull=False).order_by("start")
-    found = defaultdict(list)
-    for utterance, start, end, phone in labels.values_list("utterance", "start", "end", "phone"):
-        found[utterance].append((start, end, phone))
-    return found
-
-
-def _points(utterance: Utterance, kind: StreamKind, frames: int) -> dict[str, NDArray]:
-    """Each sensor's (frames, 2) on the grid, with NaN where it was not recorded."""
-    take, setup = takes.load(utterance), takes.setup_of(utterance.session)
-    if (stream := take.stream(kind)) is None:
-        return {}
-    found, times = (samples.read_points if kind == "ema" else tongue.tongue_points)(stream, setup), stream.clock.times()
-    return {name: on_grid(track, times, frames) for name, track in found.items() if np.isfinite(track).any()}
-
-
-def _sensors(points: list[dict[str, NDArray]]) -> list[str]:
-    """The sensors that at least half of the takes with any have."""
-    counts, measured = Counter(name for found in points for name in found), sum(map(bool, points))
-    names = [name for name in sensors.SENSORS if 2 * counts[name] >= measured > 0]
-    if not measured:
-        raise Refusal("A reference needs takes with EMA or tongue contours, and this speaker has none.")
-    if missing := [name for name in sensors.TONGUE if name not in names]:
-        raise Refusal(f"No sensor is named {' or '.join(missing)}: name them in the session's equipment set-up.")
-    return names
 
 
 def _with_points(take: Take, found: dict[str, NDArray], names: list[str]) -> Take:

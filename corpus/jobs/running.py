@@ -14,7 +14,7 @@ from django.utils import timezone
 from filelock import Timeout
 
 from corpus import storage
-from corpus.errors import Refusal
+from corpus.errors import Refusal, Shortage
 from corpus.jobs.kinds import Cancelled, Kind, Run, named
 from corpus.jobs.queueing import LONGEST_DELAY, describe
 from corpus.models import Corpus, Job, Speaker
@@ -110,6 +110,8 @@ def _execute(run: Run, arguments: dict[str, Any]) -> None:
         _end(job, State.DONE, job.message)
     except Cancelled:
         job.state, job.message = State.CANCELLED, ""
+    except Shortage as shortage:
+        _interrupted(job, str(shortage))
     except Refusal as refusal:
         _end(job, State.FAILED, str(refusal))
     except (OSError, OperationalError, InterfaceError) as error:

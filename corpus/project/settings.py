@@ -77,7 +77,6 @@ JOB_MODULES = [
     "modeling.experiments.tasks",
     "modeling.speech.tasks",
     "research.tasks",
-    "research.exporting.tasks",
 ]
 REDIS_URL = env.str("REDIS_URL", default="")
 

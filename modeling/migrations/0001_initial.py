@@ -124,6 +124,52 @@ class Migration(migrations.Migration):
                 to="modeling.reference",
             ),
         ),
+        migrations.CreateModel(
+            name="SpeechResult",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("reference", "Reference"),
+                            ("pooled", "Pooled"),
+                            ("voice", "Voice"),
+                            ("labels", "Labels"),
+                            ("suggestions", "Suggestions"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("summary", models.JSONField(default=dict)),
+                ("made", models.DateTimeField(auto_now=True)),
+                (
+                    "speaker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="speech_results", to="corpus.speaker"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pronunciation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("word", models.CharField(max_length=100)),
+                ("phones", models.TextField()),
+                ("typed", models.BooleanField(default=False)),
+                (
+                    "corpus",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pronunciations", to="corpus.corpus"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["corpus", "word"], name="pronunciation_of_word")],
+            },
+        ),
         migrations.AddConstraint(
             model_name="reference",
             constraint=models.UniqueConstraint(fields=("speaker", "number"), name="reference_number"),
@@ -131,5 +177,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="modelversion",
             constraint=models.UniqueConstraint(fields=("speaker", "number"), name="version_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="speechresult",
+            constraint=models.UniqueConstraint(fields=("speaker", "kind"), name="one_speech_result_a_kind"),
         ),
     ]
