@@ -1,8 +1,9 @@
 """Storing a `Take` record, and reading a stored take back as one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 from django.db import transaction
@@ -22,15 +23,21 @@ class Stored:
     added: tuple[str, ...]  # kinds of stream, "prompt" and "labels"
 
 
-def store(session: Session, takes: Sequence[records.Take], alphabet: str = "ipa") -> list[Stored]:
+def store(
+    session: Session,
+    takes: Sequence[records.Take],
+    alphabet: str = "ipa",
+    then: Callable[[list[Stored]], None] = lambda stored: None,
+) -> list[Stored]:
     """Stores all of these takes or none. A take that is there already gains what it lacks, and loses nothing.
 
-    `alphabet` is for phone labels that could be in several.
+    `alphabet` is for phone labels that could be in several. `then` runs last in the same transaction.
     """
     copies = [{path: storage.copy_in(session.speaker, path) for path in take.files} for take in takes]
     storage.flush(file for files in copies for file in files.values())
     with transaction.atomic():
         stored = [_save(session, take, files, alphabet) for take, files in zip(takes, copies, strict=True)]
+        then(stored)
         if changed := [one.utterance.pk for one in stored if one.added]:
             takes_changed.send(None, speaker=session.speaker, utterance_ids=changed)
     return stored
@@ -106,17 +113,25 @@ def load(utterance: Utterance) -> records.Take:
     For many takes, use `select_related("session")` and `prefetch_related("streams")`.
     """
     setup = setup_of(utterance.session)
-    streams = {row.kind: _record(row, setup) for row in utterance.streams.all()}
-    if "contour" in streams and "ultrasound" in streams:
+    rows = {row.kind: row for row in utterance.streams.all()}
+    offsets = {kind: row.offset + setup.offsets.get(kind, 0) for kind, row in rows.items()}
+    if tracked := {"contour", "ultrasound"} <= rows.keys():
+        offsets["contour"] += offsets["ultrasound"]  # they were tracked in its frames, and move with them
+    streams = {kind: _record(row, setup, offsets[kind]) for kind, row in rows.items()}
+    if tracked:
         streams["contour"] = streams["contour"].over(streams["ultrasound"])
     return records.Take(utterance.name, (), tuple(streams.values()), (), utterance.prompt, utterance.recorded_at)
 
 
-def _record(row: Stream, setup: records.Setup) -> records.Stream:
-    stamps = None if row.stamps is None else np.frombuffer(row.stamps, "<f8")
+def _record(row: Stream, setup: records.Setup, offset: float) -> records.Stream:
+    stream = as_record(row, tuple(map(storage.absolute, row.paths)))
+    assumed = row.meta.get("rate_is_assumed")
+    clock = stream.clock.at_rate(setup.frame_rate) if assumed and setup.frame_rate else stream.clock
+    return replace(stream, clock=clock.shifted(offset))
+
+
+def as_record(row: Stream, files: tuple[Path, ...]) -> records.Stream:
+    """The stream on its file's own clock."""
+    stamps = None if row.stamps is None else np.frombuffer(row.stamps, "<f8", row.frames)
     clock = records.Clock(row.frames, row.rate, row.start, stamps)
-    if setup.frame_rate and row.meta.get("rate_is_assumed"):
-        clock = clock.at_rate(setup.frame_rate)
-    clock = clock.shifted(row.offset + setup.offsets.get(row.kind, 0))
-    paths = tuple(map(storage.absolute, row.paths))
-    return records.Stream(row.kind, row.format, paths, clock, tuple(row.channels), row.meta)  # type: ignore[arg-type]
+    return records.Stream(row.kind, row.format, files, clock, tuple(row.channels), dict(row.meta))  # type: ignore[arg-type]

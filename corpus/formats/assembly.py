@@ -79,7 +79,7 @@ def _joined(take: Take, part: Take) -> Take:
     warnings = list(part.warnings)
     if part.streams and not (streams or part.tiers):
         second = part.streams[0]
-        note = f"{second.files[0].name} was left out: the take has its {second.kind} from another file."
+        note = f"{second.files[0].name} was left out: another file of the take holds the same kind of recording."
         return replace(take, warnings=(*take.warnings, note))
     files = (*take.files, *part.files, *(path for stream in streams for path in stream.files))
     return replace(

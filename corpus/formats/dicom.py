@@ -19,6 +19,7 @@ _JPEG_2000 = ("1.2.840.10008.1.2.4.90", "1.2.840.10008.1.2.4.91")
 _CENTIMETRES = 3
 _PICTURE_GROUPS = (0x0028, 0x7FE0)
 _TIMING = ("SOPClassUID", "Modality", "FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
+_KEPT = (*_TIMING, "SequenceOfUltrasoundRegions")
 
 
 def read(path: Path) -> Take:
@@ -84,14 +85,15 @@ def _grey(picture: NDArray, tags: Any) -> NDArray[np.uint8]:
 
 
 def write_nameless(source: Path, target: Path) -> None:
-    """A copy with the pictures and their timing, and no other tag."""
+    """A copy with the pictures, their timing and their scale, and no other tag."""
     import pydicom
 
     original = pydicom.dcmread(source)
     copy = pydicom.Dataset()
     for element in original:
-        if (element.tag.group in _PICTURE_GROUPS and element.VR not in ("SQ", "LT")) or element.keyword in _TIMING:
+        if (element.tag.group in _PICTURE_GROUPS and element.VR not in ("SQ", "LT")) or element.keyword in _KEPT:
             copy.add(element)
+    copy.remove_private_tags()
     copy.SOPInstanceUID = pydicom.uid.generate_uid(entropy_srcs=[source.name])
     copy.file_meta = pydicom.dataset.FileMetaDataset()
     copy.file_meta.TransferSyntaxUID = original.file_meta.TransferSyntaxUID

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from operator import index
 from pathlib import Path
 from typing import Any, Literal
 
@@ -127,3 +128,18 @@ class Setup:
     contour_place: tuple[float, float, float] | None = None  # scale, then shift in x and y: see `formats.contours`
     alphabet: str | None = None  # of the phone labels
     offsets: dict[str, float] = field(default_factory=dict)  # stream kind -> seconds added to its clock
+
+    def check(self) -> None:
+        """Raises ValueError or TypeError unless values that came from a file have the types above."""
+        names = [*self.sensors.values(), self.forward or "", self.up or "", self.alphabet or ""]
+        sizes = [self.unit_mm or 1, self.samples_per_mm or 1, self.frame_rate or 1, index(self.audio_channel or 1)]
+        left, top, right, bottom = self.crop or (0, 0, 1, 1)
+        scale, x, y = self.contour_place or (1, 0, 0)
+        if not (
+            all(isinstance(name, str) for name in names)
+            and min(*sizes, scale) > 0
+            and np.isfinite([x, y, *self.offsets.values()]).all()
+            and 0 <= left < right <= 1
+            and 0 <= top < bottom <= 1
+        ):
+            raise ValueError("a set-up holds an impossible value")

@@ -21,6 +21,7 @@ FAN_LINES = 42  # points in one of AAA's fan splines
 LEAST_CONFIDENCE = 0.25
 _POINT = re.compile(r"(x|y|r|phi|angle|c|conf\w*) ?(\d+)\b ?(.*)")
 _VALUES = re.compile(r"(x, ?y|x|y|r|angle|phi|conf)\w*(?: mm)? values (?:of spline )?(.*)")
+_HARMLESS = re.compile(r"^(prompt|annotation|time of)", re.IGNORECASE)
 _QUANTITIES = {"x": "x", "y": "y", "r": "r", "a": "angle", "p": "angle", "c": "confidence"}
 
 
@@ -34,7 +35,6 @@ class Export:
     points: NDArray[np.float64]
     polar: bool
     guessed: bool  # no header said which columns are the tongue's
-    clients: int
 
 
 def parse(path: Path) -> Export:
@@ -45,9 +45,9 @@ def parse(path: Path) -> Export:
 @lru_cache(maxsize=1)  # a whole session's takes may be read from one file
 def _parse(path: Path, changed: int, size: int) -> Export:
     above, rows = split_header(read_lines(path), path.name)
-    header = [cell.casefold() for cell in above[-1]] if above and sum(map(bool, above[-1])) > 2 else []
-    first = rows[0][1]
-    dated = next((index for index, cell in enumerate(first) if possible_dates(cell)), None)
+    header, first = _header(above), rows[0][1]
+    dates = [index for index, cell in enumerate(first) if possible_dates(cell)]
+    dated = next((index for index in dates if ":" in first[index]), None)  # a date with no time may be of birth
     timed = [index for index, cell in enumerate(header) if cell.startswith("time")]
     timed.sort(key=lambda index: "recording" not in header[index])
     time = timed[0] if timed else next(index for index in range(1, len(first)) if is_number(first[index]))
@@ -56,7 +56,9 @@ def _parse(path: Path, changed: int, size: int) -> Export:
     values = np.hstack([np.full((len(rows), tail), np.nan), to_array(rows, path.name, slice(tail, None))])
     named = _named_columns(header, len(first))
     columns = named or _guessed_columns(values, tail)
-    said = header.index("prompt") if "prompt" in header else next((i for i in text if i not in (0, dated)), None)
+    # With no header, only text after the date is taken for the prompt: what comes before may be more of the name.
+    after_date = (index for index in text if not header and dated is not None and index > max(dates))
+    said = header.index("prompt") if "prompt" in header else next(after_date, None)
     times = to_array(rows, path.name, slice(time, time + 1))[:, 0]
     if not np.isfinite(times).all():
         raise Refusal(f"{path.name} has a row with no time.")
@@ -67,8 +69,11 @@ def _parse(path: Path, changed: int, size: int) -> Export:
         _points({quantity: values[:, indices] for quantity, indices in columns.items()}),
         "r" in columns,
         not named and "r" not in columns,
-        len(set(_column(rows, 0 if 0 in text and dated != 0 else None))),
     )
+
+
+def _header(above: list[list[str]]) -> list[str]:
+    return [cell.casefold() for cell in above[-1]] if above and sum(map(bool, above[-1])) > 2 else []
 
 
 def _column(rows: list[Line], index: int | None) -> list[str]:
@@ -152,14 +157,17 @@ def points(stream: Stream) -> NDArray[np.float64]:
     return export.points[_rows(export, stream.meta["recording"])]
 
 
-def write_nameless(source: Path, target: Path, recording: str | None) -> None:
-    """One recording's rows with nothing but its date, times and points."""
+def write_nameless(source: Path, target: Path, recording: str) -> None:
+    """One recording's rows, with every text but its date, prompt and annotation taken out."""
     export = parse(source)
-    rows = _rows(export, recording)
-    axes = [f"{axis}{point} Tongue" for point in range(export.points.shape[1]) for axis in "XY"]
+    above, rows = split_header(read_lines(source), source.name)
+    header = above[-1] if _header(above) else []
+    harmless = {index for index, cell in enumerate(header) if _HARMLESS.search(cell)}
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t")
-        writer.writerow(["Client", "Date and time of recording", "Time of sample in recording", *axes])
-        for row in rows:
-            numbers = [float(export.times[row]), *export.points[row].ravel().tolist()]
-            writer.writerow(["client", safe_cell(str(export.recordings[row])), *numbers])
+        writer.writerows([list(map(safe_cell, header))] * bool(header))
+        for row in _rows(export, recording):
+            writer.writerow(
+                safe_cell(cell) if index in harmless or cell == recording or (is_value(cell) and index) else "withheld"
+                for index, cell in enumerate(rows[row][1])
+            )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpus.errors import Refusal
 from corpus.formats.columns import named_tracks, position_columns
@@ -66,3 +67,11 @@ def _read_one(path: Path) -> Tracks:
         records = np.frombuffer(body, header.record)
         values = np.hstack([records[name] for name in header.record.names or ()], dtype=np.float64)
         return named_tracks(header.names, values, Clock(len(values), header.rate, header.start))
+
+
+def write(path: Path, columns: dict[str, NDArray], rate: float, start: float) -> None:
+    """Each column is one value a frame."""
+    head = ["SSFF -- (c) SHLRC", "Machine IBM-PC", f"Record_Freq {rate:.6f}", f"Start_Time {start:.6f}"]
+    head += [f"Column {name} FLOAT 1" for name in columns]
+    body = np.stack(list(columns.values()), axis=1).astype("<f4").tobytes()
+    path.write_bytes("\n".join([*head, _END.decode(), ""]).encode() + body)

@@ -70,7 +70,7 @@ def articulograph(stream: Stream, setup: Setup) -> dict[str, Any]:
 
     traces = [
         {
-            "name": channel if names[channel] == channel else f"{channel}: {names[channel].replace('_', ' ')}",
+            "name": names[channel].removeprefix("tongue_").replace("_", " "),
             "known": names[channel] in sensors.SENSORS,
             "line": _path(drawn(trace[:: 1 + len(trace) // MOST_POINTS])),
             "at": drawn(centres[channel]).round(1).tolist(),
@@ -114,4 +114,8 @@ def labels(session: Session, setup: Setup) -> list[dict[str, Any]]:
     typed = Label.objects.filter(utterance__session=session, role="phones", by_machine=False)
     pairs = typed.order_by("text").values_list("text", "tier__alphabet").distinct()[:200]
     read = dict.fromkeys((text, phones.to_ipa(text, setup.alphabet or alphabet)) for text, alphabet in pairs)
-    return [{"text": text, "ipa": ipa, "known": phones.features(ipa) is not None} for text, ipa in read if ipa]
+    return [
+        {"text": text, "ipa": "" if ipa.replace("ɡ", "g") == text else ipa, "known": phones.features(ipa) is not None}
+        for text, ipa in read
+        if ipa
+    ]

@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 
 from corpus import phones, takes
-from corpus.formats import contours
+from corpus.formats import contours, samples
 from corpus.formats.records import Setup, Stream
-from corpus.formats.sensors import AXES, channel_key
+from corpus.formats.sensors import AXES, SENSORS, channel_key
 from corpus.importing.report import STREAM_NAMES
 from corpus.models import Session, Tier, Utterance
 
@@ -80,14 +80,16 @@ class SetupForm(forms.Form):
 
     def _ask_of_sensors(self, session: Session, stream: Stream) -> None:
         axes = {axis: axis.replace("-", "−") for axis in AXES}
-        self.fields["forward"] = _choice("Forward is", f"Usual ({axes[stream.meta['forward']]})", axes)
-        self.fields["up"] = _choice("Up is", f"Usual ({axes[stream.meta['up']]})", axes)
-        self.fields["unit_mm"] = _choice("The unit is", f"Usual ({UNITS[stream.meta['unit_mm']]})", UNITS, float)
+        self.fields["forward"] = _choice("Forward is", f"{axes[stream.meta['forward']]} (usual)", axes)
+        self.fields["up"] = _choice("Up is", f"{axes[stream.meta['up']]} (usual)", axes)
+        self.fields["unit_mm"] = _choice("The unit is", f"{UNITS[stream.meta['unit_mm']]} (usual)", UNITS, float)
         lists = session.utterances.filter(streams__kind="ema").values_list("streams__channels", flat=True)
         self.channels = list(dict.fromkeys(channel for channels in (stream.channels, *lists) for channel in channels))
         named = {channel_key(channel): name for channel, name in self.before.sensors.items()}
+        usual = dict(zip(stream.channels, samples.read_points(stream, Setup()), strict=False))
         for index, channel in enumerate(self.channels):
-            widget = forms.TextInput({"list": "sensor-names", "autocomplete": "off"})
+            hint = usual[channel] if usual.get(channel) in SENSORS else ""
+            widget = forms.TextInput({"list": "sensor-names", "autocomplete": "off", "placeholder": hint})
             field = forms.CharField(label=channel, max_length=40, required=False, widget=widget)
             self._ask(f"sensor_{index}", field, named.get(channel_key(channel), ""))
 

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from research.exporting import views
+
+urlpatterns = [
+    path("export/", views.page, name="export"),
+    path("export/download/", views.download, name="export-download"),
+]

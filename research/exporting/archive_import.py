@@ -1,0 +1,215 @@
+"""Reading an archive back in. Like any import, it adds only what is new."""
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Model
+
+from annotation.editing.history import FIELDS
+from annotation.models import Edit
+from annotation.signals import verdicts_changed
+from corpus import access, labels, speakers, storage, takes
+from corpus.errors import Refusal
+from corpus.formats import records
+from corpus.formats.files import reading
+from corpus.formats.text import read_text
+from corpus.formats.zips import relative_path
+from corpus.importing.destination import Destination
+from corpus.importing.novelty import additions
+from corpus.importing.report import Report, SessionReport
+from corpus.importing.service import ARCHIVE_MARK
+from corpus.models import Session, Speaker, Stream, Utterance
+from research.exporting.archive_rows import FORMAT, PARTS, columns, from_json
+
+BATCH = 20
+
+
+@dataclass(frozen=True)
+class _Archived:
+    """One take, read and checked but not saved."""
+
+    record: records.Take
+    utterance: Utterance
+    offsets: dict[str, float]
+    parts: dict[str, list[Model]]
+
+
+def _document(path: Path) -> Any:
+    def finite(text: str) -> float:
+        if not math.isfinite(number := float(text)):
+            raise ValueError(text)
+        return number
+
+    return json.loads(read_text(path), parse_float=finite, parse_constant=finite)
+
+
+def read_archive(
+    folder: Path,
+    destination: Destination,
+    speaker: str | None,
+    report: Report,
+    progress: Callable[[float, str], None],
+    **_: Any,
+) -> None:
+    """Receives `archive_found`."""
+    with reading(folder / ARCHIVE_MARK, "a Sagittal archive"):
+        index = _document(folder / ARCHIVE_MARK)
+        if index["format"] != FORMAT:
+            raise Refusal("This archive was written by a newer Sagittal: update this one first.")
+        simulated, blind = bool(index["corpus"]["simulated"]), bool(index["corpus"]["blind_rating"])
+        people = [
+            (from_json(Speaker, one), dict(one["facts"]), [_session(visit) for visit in one["sessions"]])
+            for one in index["speakers"]
+            if not speaker or one["code"] == speaker
+        ]
+    _adopt_settings(destination, simulated, blind, report)
+    total, done = sum(len(folders) for *_, visits in people for *_, folders in visits), 0
+    for person, facts, visits in people:
+        try:
+            _add_speaker(person, facts, destination)
+            report.speakers.append(person.code)
+            for visit, visit_facts, folders in visits:
+                report.sessions.append(counts := SessionReport(person.code, visit.name))
+                session = _add_session(person.code, visit, visit_facts, destination)
+                for count in _add_takes(folder, folders, session, destination.dry_run, counts, report):
+                    done += count
+                    progress(done / total, "Reading and storing takes")
+        except Refusal as refusal:
+            report.refuse(person.code, refusal)
+
+
+def _session(values: dict[str, Any]) -> tuple[Session, dict[str, str], list[str]]:
+    session = from_json(Session, values)
+    takes.setup_of(session).check()
+    return session, dict(values["facts"]), [str(name) for name in values["takes"]]
+
+
+def _adopt_settings(destination: Destination, simulated: bool, blind: bool, report: Report) -> None:
+    """An empty corpus takes on the archive's settings."""
+    corpus = destination.corpus
+    is_empty = corpus is None or not corpus.speakers.exists()
+    if corpus and is_empty and not destination.dry_run and access.role(destination.user, corpus.pk) == "owner":
+        corpus.simulated, corpus.blind_rating = simulated, corpus.blind_rating or blind
+        corpus.save(update_fields=["simulated", "blind_rating"])
+    elif simulated and not (corpus and corpus.simulated):
+        report.warn("", "The archive's speakers are simulated.")
+
+
+@transaction.atomic
+def _add_speaker(person: Speaker, facts: dict[str, str], destination: Destination) -> None:
+    if destination.find(person.code) is None and not destination.dry_run:
+        speaker = destination.speaker(person.code)
+        speaker.listed = dict(person.listed)
+        speaker.save(update_fields=["listed"])
+        speakers.set_facts(speaker, facts)
+        speakers.set_consent(speaker, person.consent)
+
+
+@transaction.atomic
+def _add_session(code: str, visit: Session, facts: dict[str, str], destination: Destination) -> Session | None:
+    if (session := destination.find_session(code, visit.name)) is None and not destination.dry_run:
+        session = destination.session(code, visit.name)
+        session.date, session.setup = visit.date, visit.setup
+        session.save(update_fields=["date", "setup"])
+        speakers.set_facts(session, facts)
+    return session
+
+
+def _add_takes(
+    root: Path, folders: list[str], session: Session | None, dry_run: bool, counts: SessionReport, report: Report
+) -> Iterator[int]:
+    """Yields how many more are done."""
+    counts.id = session.pk if session else None
+    names = set(session.utterances.values_list("name", flat=True)) if session else set()
+    for first in range(0, len(folders), BATCH):
+        batch = []
+        for folder in folders[first : first + BATCH]:
+            try:
+                archived = _read_take(_inside(root, folder), names)
+            except Refusal as refusal:
+                counts.refused += 1
+                report.refuse(folder, refusal)
+                continue
+            if archived:
+                batch.append(archived)
+                names.add(archived.record.name)
+            added = (*additions(archived.record), *["labels"] * bool(archived.parts["labels"])) if archived else ()
+            counts.count(archived is not None, added)
+        if session and batch and not dry_run:
+            _store(session, batch)
+        yield len(folders[first : first + BATCH])
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if (path := relative_path(name)) is None or not (folder / path).resolve().is_relative_to(folder.resolve()):
+        raise Refusal(f"The archive names {name[:100]!r}, which leads outside its folder.")
+    return folder / path
+
+
+def _read_take(folder: Path, stored: set[str]) -> _Archived | None:
+    """None if a take of its name is stored already."""
+    with reading(folder / "take.json", "a take of a Sagittal archive"):
+        document = _document(folder / "take.json")
+        utterance = from_json(Utterance, document)
+        if utterance.name in stored:
+            return None
+        paths = {name: _inside(folder, name) for name in document["files"]}
+        for name, path in paths.items():
+            with reading(path, "a file"):
+                if storage.checksum(path) != document["files"][name]:
+                    raise Refusal(f"{name} has been changed or cut short since the archive was made.")
+        rows = {
+            stream["kind"]: (from_json(Stream, stream), tuple(paths[name] for name in stream["files"]))
+            for stream in document["streams"]
+        }
+        streams = tuple(takes.as_record(row, files) for row, files in rows.values())
+        if not all(one.files and one.clock.frames > 0 and one.clock.rate > 0 for one in streams):
+            raise ValueError("a stream has no frames")
+        record = records.Take(utterance.name, tuple(paths.values()), streams, prompt=utterance.prompt)
+        return _Archived(record, utterance, {kind: row.offset for kind, (row, _) in rows.items()}, _parts(document))
+
+
+def _parts(document: dict[str, Any]) -> dict[str, list[Model]]:
+    parts: dict[str, list[Model]] = {}
+    for part, (model, links) in PARTS.items():
+        parts[part] = [from_json(model, values) for values in document[part]]
+        for row, values in zip(parts[part], document[part], strict=True):
+            for link, other in links.items():
+                if values[link] is not None or not model._meta.get_field(link).null:
+                    setattr(row, link.removesuffix("_id"), parts[other][values[link]])
+            if isinstance(row, Edit):  # it stays in the history, but cannot be undone here
+                row.before = {name: {} for name in FIELDS}
+    return parts
+
+
+def _store(session: Session, batch: list[_Archived]) -> None:
+    def restore(stored: list[takes.Stored]) -> None:
+        for archived, one in zip(batch, stored, strict=True):
+            _restore(one.utterance, archived)
+        if any(archived.parts["verdicts"] for archived in batch):
+            verdicts_changed.send(None, speaker=session.speaker)
+
+    try:
+        takes.store(session, [archived.record for archived in batch], then=restore)
+    except IntegrityError as error:
+        raise Refusal(f"The archive is damaged: the labels or verdicts of {session} contradict each other.") from error
+
+
+def _restore(take: Utterance, archived: _Archived) -> None:
+    for field in columns(Utterance):
+        setattr(take, field.name, getattr(archived.utterance, field.name))
+    take.save()
+    for kind, offset in archived.offsets.items():
+        if offset:
+            take.streams.filter(kind=kind).update(offset=offset)
+    for part, (model, _) in PARTS.items():
+        for row in archived.parts[part]:
+            row.utterance = take  # type: ignore[attr-defined]
+        model._default_manager.bulk_create(archived.parts[part])
+        if part == "labels" and archived.parts[part]:
+            labels.relink(take)

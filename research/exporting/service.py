@@ -1,0 +1,114 @@
+"""The kinds of export, and delivering one into a folder or as a zip that is never stored."""
+
+import io
+import json
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from corpus import access
+from corpus.errors import Refusal
+from corpus.models import Corpus, Speaker
+from research.exporting.selection import File, Selection
+
+RECORD = ".sagittal-export"  # lists what we wrote in a folder, so that only our own untouched files are replaced
+_PACKS_WELL = (".textgrid", ".eaf", ".csv", ".json", ".txt")
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    holds: str
+    writer: str
+    sound: bool | None  # whether it holds recordings; None if the user chooses
+
+
+FORMATS = {
+    "textgrid": Format("Praat TextGrids", "Every tier, and the verdicts as tiers.", "annotated.textgrids", None),
+    "elan": Format("ELAN files", "Every tier, and the verdicts as tiers.", "annotated.elan_files", None),
+    "emudb": Format("emuDB", "Sound, linked words and phones, verdicts and sensors, for emuR.", "emu.files", True),
+    "csv": Format("Tables as CSV", "Speakers, takes, labels, verdicts, sensors and contours.", "tidy.csv_files", False),
+    "parquet": Format("Tables as Parquet", "The same tables, typed and smaller.", "tidy.parquet_files", False),
+    "archive": Format(
+        "Archive", "Recordings, labels, set-ups and every verdict's history, to import elsewhere.", "archive.files", True
+    ),
+}
+
+
+def select(user: access.Who, corpus: Corpus, speaker: Speaker | None, format: str, with_sound: bool) -> Selection:
+    sound = FORMATS[format].sound
+    return Selection.of(user, corpus, speaker, with_sound if sound is None else sound, format)
+
+
+def _files(selection: Selection, format: str) -> Iterator[File]:
+    writer = import_string(f"research.exporting.{FORMATS[format].writer}")
+    with TemporaryDirectory(prefix="export-", dir=settings.HOME / "tmp") as folder:
+        scratch = Path(folder) / "file"
+        yield from writer(selection, scratch)
+        notes = ["These speakers are simulated."] * selection.corpus.simulated + selection.problems
+        if notes:
+            scratch.write_text("".join(f"{note}\n" for note in dict.fromkeys(notes)), encoding="utf-8")
+            yield "export-notes.md", scratch
+
+
+def to_folder(selection: Selection, format: str, folder: Path) -> int:
+    """Returns the number of files. Nothing is put in place unless all of it can be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder / RECORD
+    ours = json.loads(record.read_text()) if record.exists() else {}
+    with TemporaryDirectory(prefix=".unfinished-", dir=folder) as draft:
+        names = []
+        for name, source in _files(selection, format):
+            if (folder / name).exists() and ours.get(name) != _stamp(folder / name):
+                raise Refusal(f"{folder / name} exists and may hold someone's work: export to another folder.")
+            if (target := Path(draft, name)).exists():
+                raise Refusal(f"Two takes would both be written to {name} on this disk: export them separately.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+            names.append(name)
+        record.write_text(json.dumps(ours | {name: _stamp(Path(draft, name)) for name in names}))
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(draft, name).replace(folder / name)
+    return len(names)
+
+
+def _stamp(path: Path) -> list[int]:
+    return [path.stat().st_size, path.stat().st_mtime_ns]
+
+
+class _Outlet(io.RawIOBase):
+    """What a zip file is written to, and emptied from as it goes."""
+
+    def __init__(self) -> None:
+        self.blocks: list[bytes] = []
+
+    def write(self, block: Any) -> int:
+        self.blocks.append(bytes(block))
+        return len(self.blocks[-1])
+
+    def drained(self) -> bytes:
+        blocks, self.blocks = self.blocks, []
+        return b"".join(blocks)
+
+
+def as_zip(selection: Selection, format: str) -> Iterator[bytes]:
+    outlet = _Outlet()
+    with zipfile.ZipFile(outlet, "w") as archive:
+        for name, source in _files(selection, format):
+            member = zipfile.ZipInfo(name, time.localtime()[:6])
+            member.file_size, member.compress_type = source.stat().st_size, zipfile.ZIP_DEFLATED
+            member._compresslevel = int(name.lower().endswith(_PACKS_WELL))  # type: ignore[attr-defined]
+            with source.open("rb") as reader, archive.open(member, "w") as writer:
+                while block := reader.read(1 << 20):
+                    writer.write(block)
+                    yield outlet.drained()
+    yield outlet.drained()

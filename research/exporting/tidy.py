@@ -1,0 +1,139 @@
+"""Tidy tables, one row an observation, as CSV or Parquet. They join on speaker, session and take."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from django.db.models import QuerySet
+
+from annotation.models import Verdict
+from corpus import takes
+from corpus.errors import Refusal
+from corpus.formats import contours, samples
+from corpus.formats.tables import write_csv
+from corpus.models import Label, Session, Speaker, Utterance
+from research.exporting.selection import File, Selection
+
+Columns = dict[str, type]
+Table = tuple[str, Columns, Iterable[tuple]]
+TAKE: Columns = {"speaker": str, "session": str, "take": str}
+ROW_GROUP = 50_000
+
+# Each column's type, and the field that fills it.
+_TAKES = {
+    "prompt": (str, "prompt"),
+    "duration": (float, "duration"),
+    "verdict": (str, "verdict"),
+    "trim_start": (float, "trim_start"),
+    "trim_end": (float, "trim_end"),
+}
+_LABELS = {
+    "tier": (str, "tier__name"),
+    "role": (str, "role"),
+    "start": (float, "start"),
+    "end": (float, "end"),
+    "text": (str, "text"),
+    "phone": (str, "phone"),
+    "word": (str, "word__text"),
+    "word_position": (str, "word_position"),
+    "by_machine": (bool, "by_machine"),
+    "verdict": (str, "span__verdict"),
+    "produced": (str, "span__produced"),
+}
+_VERDICTS = {
+    "start": (float, "span__start"),
+    "end": (float, "span__end"),
+    "target": (str, "span__target"),
+    "verdict": (str, "value"),
+    "produced": (str, "produced"),
+    "error": (str, "error"),
+    "note": (str, "note"),
+    "rater": (str, "rater"),
+    "kind": (str, "kind"),
+    "at": (str, "at"),
+}
+
+
+def csv_files(selection: Selection, scratch: Path) -> Iterator[File]:
+    for name, columns, rows in _tables(selection):
+        with scratch.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to show IPA
+            write_csv(file, [list(columns)])
+            write_csv(file, rows)
+        yield f"{name}.csv", scratch
+
+
+def parquet_files(selection: Selection, scratch: Path) -> Iterator[File]:
+    import pyarrow
+    from pyarrow.parquet import ParquetWriter
+
+    types = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_(), int: pyarrow.int32()}
+    for name, columns, rows in _tables(selection):
+        schema, remaining = pyarrow.schema((column, types[kind]) for column, kind in columns.items()), iter(rows)
+        with ParquetWriter(scratch, schema) as writer:
+            while group := list(islice(remaining, ROW_GROUP)):
+                values = zip(zip(*group, strict=True), schema.types, strict=True)
+                arrays = [pyarrow.array(column, kind, from_pandas=True) for column, kind in values]  # NaN is null
+                writer.write_table(pyarrow.table(arrays, schema=schema))
+        yield f"{name}.parquet", scratch
+
+
+def _tables(selection: Selection) -> Iterator[Table]:
+    simulated = selection.corpus.simulated
+    speakers = {one: (one.code, one.consent, simulated) for one in selection.speakers}
+    yield "speakers", *_with_facts({"speaker": str, "consent": bool, "simulated": bool}, speakers)
+    sessions = {one: (one.speaker.code, one.name, one.date and one.date.isoformat()) for one in selection.sessions()}
+    yield "sessions", *_with_facts({"speaker": str, "session": str, "date": str}, sessions)
+    yield "takes", *_of_takes(selection, Utterance.objects.order_by("name"), "pk", _TAKES)
+    labels = Label.objects.order_by("utterance__name", "tier__position", "position")
+    yield "labels", *_of_takes(selection, labels, "utterance", _LABELS)
+    yield "verdict_history", *_of_takes(selection, Verdict.objects.order_by("pk"), "utterance", _VERDICTS)
+    yield "positions", TAKE | {"sensor": str, "time": float, "x": float, "y": float}, _positions(selection, "ema")
+    yield "contours", TAKE | {"point": int, "time": float, "x": float, "y": float}, _positions(selection, "contour")
+
+
+def _with_facts(columns: Columns, rows: dict[Speaker, tuple] | dict[Session, tuple]) -> tuple[Columns, list[tuple]]:
+    """Adds a column for each fact: of numbers, if all its values are."""
+    facts = [{fact.key: fact for fact in holder.facts.all()} for holder in rows]
+    keys = sorted({key for known in facts for key in known})
+    numeric = {key: all(known[key].number is not None for known in facts if key in known) for key in keys}
+    columns = columns | {key + "_fact" * (key in columns): float if numeric[key] else str for key in keys}
+    values = (
+        [getattr(known.get(key), "number" if numeric[key] else "text", None) for key in keys] for known in facts
+    )
+    return columns, [(*row, *more) for row, more in zip(rows.values(), values, strict=True)]
+
+
+def _names(take: Utterance) -> tuple[str, str, str]:
+    return take.session.speaker.code, take.session.name, take.name
+
+
+def _of_takes(
+    selection: Selection, source: QuerySet, link: str, fields: dict[str, tuple[type, str]]
+) -> tuple[Columns, Iterator[tuple]]:
+    def rows() -> Iterator[tuple]:
+        for batch in selection.batches():
+            names = {take.pk: _names(take) for take in batch}
+            found = source.filter(**{f"{link}__in": names}).values_list(link, *(path for _, path in fields.values()))
+            for take, *values in list(found):
+                yield *names[take], *(value.isoformat() if hasattr(value, "isoformat") else value for value in values)
+
+    return TAKE | {column: kind for column, (kind, _) in fields.items()}, rows()
+
+
+def _positions(selection: Selection, kind: str) -> Iterator[tuple]:
+    """In mm, x forward and y up, at the recording's own times. Gaps are empty."""
+    for take in selection.takes("streams"):
+        if (stream := next((one for one in takes.load(take).streams if one.kind == kind), None)) is None:
+            continue
+        setup, names, times = takes.setup_of(take.session), _names(take), stream.clock.times().round(6).tolist()
+        try:
+            if kind == "ema":
+                traces: Iterable[tuple] = samples.read_points(stream, setup).items()
+            else:
+                traces = enumerate(contours.in_mm(stream, setup).swapaxes(0, 1), 1)
+        except Refusal as refusal:
+            selection.note(take, refusal)
+            continue
+        for name, trace in traces:
+            yield from ((*names, name, *row) for row in zip(times, *np.round(trace, 4).T.tolist(), strict=True))
