@@ -160,26 +160,18 @@ def guess_alphabet(labels: Iterable[str], usual: str = "ipa") -> str:
     return max((usual, *ALPHABETS), key=lambda alphabet: _share_known(spoken, alphabet))
 
 
+_ROLE_NAMES: dict[Role, re.Pattern[str]] = {
+    "other": re.compile(r"(verdict|note|comment|tone|syllable)s?|kan|kas|mas"),
+    "words": re.compile(r"words?|wrd|mots?|wort|wörter|woord(en)?|palabras?|parol[ae]|ort"),
+    "phones": re.compile(r"phon(es?|s|[eè]m\w*|etics?)?|fon([eo]\w*)?|seg(ments?)?|phn|mau|laute?|sounds?"),
+}
+
+
 def guess_role(name: str, labels: Iterable[str]) -> Role:
     """What an interval tier holds: by its name in the usual languages, or else by its labels."""
-    words = set(re.findall(r"[^\W\d_]+", name.casefold()))
-    if words & {
-        "verdict",
-        "verdicts",
-        "note",
-        "notes",
-        "comment",
-        "comments",
-        "tone",
-        "tones",
-        "syllable",
-        "syllables",
-    }:
-        return "other"
-    if any(re.fullmatch(r"phon(es?|s|[eè]m\w*|etics?)?|fon\w*|seg(ments?)?|phn|mau|laute?|sounds?", w) for w in words):
-        return "phones"
-    if any(re.fullmatch(r"words?|wrd|mots?|wort|wörter|woord(en)?|palabras?|parol[ae]|ort", word) for word in words):
-        return "words"
+    words = re.findall(r"[^\W\d_]+", name.casefold())
+    if named := next((role for role, names in _ROLE_NAMES.items() if any(map(names.fullmatch, words))), None):
+        return named
     spoken = {label for label in labels if not is_silence(label)}
     if len(spoken) < 2 or any(label.strip().isdigit() and len(label) > 1 for label in spoken):
         return "other"

@@ -11,7 +11,7 @@ _APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
 def without_numbering(text: str) -> str:
     """The prompt without its number in the list, unless no word would be left."""
     numbering = _NUMBERING.match(text)
-    if numbering and any(character.isalpha() for character in text[numbering.end() :]):
+    if numbering and any(character.isalnum() for character in text[numbering.end() :]):
         text = text[numbering.end() :]
     return " ".join(text.split())
 

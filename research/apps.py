@@ -13,6 +13,7 @@ class ResearchConfig(AppConfig):
     name = "research"
 
     def ready(self) -> None:
+        import research.exporting.receivers  # noqa: F401
         from corpus.signals import speaker_erasing
 
         speaker_erasing.connect(_speaker_erasing)

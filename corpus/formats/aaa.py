@@ -23,6 +23,7 @@ _PARAMETERS = {
     "TimeInSecsOfFirstFrame": (-86_400, 86_400),
 }
 _TIMIT_SPAN = re.compile(r"^0 \d{4,} ")  # the samples that a sentence spans
+_DATE_AND_TIME = re.compile(r"\b(19|20)\d\d\b.{0,30}\b\d?\d:\d\d\b|\d[-/.]\d+[-/.]\d\d \d?\d:\d\d:\d\d")
 _DATE = re.compile(
     r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,]+(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?\s*(?:([ap])\.? ?m\.?)?)?",
     re.IGNORECASE,
@@ -67,24 +68,22 @@ def read_ultrasound(path: Path, parameter_file: Path) -> Take:
 
 def read_prompt(path: Path) -> Take:
     """The prompt, then the date. What follows the date is the client's name, and is never read."""
-    lines = [line.strip() for line in read_text(path, PROMPT_LIMIT).splitlines()]
-    # AAA leaves the first line empty for a take with no prompt; a prompt may itself look like a date.
-    dated = next((index for index, line in enumerate(lines) if index and _DATE.fullmatch(line)), None)
+    lines = [line for line in map(str.strip, read_text(path, PROMPT_LIMIT).splitlines()) if line]
+    # A take may have no prompt, and a prompt may look like a date: but not like a date with its time of day.
+    is_date = (_DATE_AND_TIME.search(line) or (index and _DATE.fullmatch(line)) for index, line in enumerate(lines))
+    dated = next((index for index, found in enumerate(is_date) if found), None)
     if dated is None:
-        first = _TIMIT_SPAN.sub("", next(filter(None, lines), ""))
-        return Take(path.stem, prompt=without_numbering(first))
-    prompt = without_numbering(" ".join(filter(None, lines[:dated])))
-    if (when := parse_date(lines[dated])) is None:
-        doubt = (
-            f'The date "{lines[dated]}" in {path.name} was left out: which is the day and which the month is unclear.'
-        )
-        return Take(path.stem, prompt=prompt, warnings=(doubt,))
-    return Take(path.stem, prompt=prompt, recorded_at=when)
+        prompt = without_numbering(_TIMIT_SPAN.sub("", lines[0])) if lines else ""
+        doubt = f"Only the first line of {path.name} was taken as the prompt: the rest might name the speaker."
+        return Take(path.stem, prompt=prompt, warnings=(doubt,) * (len(lines) > 1))
+    prompt, when = without_numbering(" ".join(lines[:dated])), parse_date(lines[dated])
+    doubt = f"The date in {path.name} was left out: which is the day and which the month is unclear."
+    return Take(path.stem, prompt=prompt, recorded_at=when, warnings=(doubt,) * (when is None))
 
 
 def dates_in(path: Path) -> set[datetime]:
     """Every time at which a prompt file may say that it was recorded."""
-    return next(filter(None, map(possible_dates, read_text(path, PROMPT_LIMIT).splitlines()[1:])), set())
+    return next(filter(None, map(possible_dates, read_text(path, PROMPT_LIMIT).splitlines())), set())
 
 
 def parse_date(text: str) -> datetime | None:

@@ -8,7 +8,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from corpus.errors import Refusal
-from corpus.formats.files import checked_size, reading
+from corpus.formats.files import checked_size, read_head, reading
 from corpus.formats.records import Clock, Stream, Take
 
 RATES = range(1_000, 768_001)
@@ -29,6 +29,9 @@ def read(path: Path) -> Take | None:
         if cut and int(cut[2]) + 1 < int(cut[1]) < _UNKNOWN_LENGTH:
             raise Refusal(f"{path.name} is cut short: it holds {int(cut[2]):,} of its {int(cut[1]):,} bytes of sound.")
         stream = describe(path, "sound", Clock(file.frames, file.samplerate), file.channels)
+        declared = re.search(rb"sample_count -i (\d+)", read_head(path)) if file.format == "NIST" else None
+        if declared and int(declared[1]) > file.frames * file.channels:
+            raise Refusal(f"{path.name} is cut short: it holds {file.frames:,} of its {int(declared[1]):,} samples.")
         if file.format == "FLAC":  # whose header keeps its full length when the file is cut
             file.seek(file.frames - 1)
             file.read(1)

@@ -66,6 +66,7 @@ def fit_place(points: NDArray, frames: NDArray[np.uint8], fan: Fan | None, scale
 
     smooth = gaussian_filter(frames.astype(np.float32), (0, frames.shape[1] / 80, frames.shape[2] / 80))
     smooth -= gaussian_filter(smooth, (0, frames.shape[1] / 15, frames.shape[2] / 15))
+    smooth -= 0.8 * smooth.mean(axis=0)  # the tongue moves, and the bright tissue near the probe does not
     frame, point = np.nonzero(np.isfinite(points).all(axis=-1))
     centre = points[frame, point].mean(axis=0)
     relative = points[frame, point] - centre

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpus.errors import Refusal
 from corpus.formats import audio, pictures
-from corpus.formats.files import checked_size, reading
+from corpus.formats.files import checked_size, read_head, reading
 from corpus.formats.records import Clock, Stream, Take
 
 # Playlists are left out: they would make FFmpeg open other files and addresses.
@@ -58,11 +58,11 @@ def read(path: Path, with_pictures: bool = True) -> Take:
 
 
 def _check_whole(path: Path, container: Any, video: Any, streams: list[Stream]) -> None:
-    clock = streams[-1].clock
-    if video.frames:  # AVI counts the frames that the recorder dropped, too
-        held = max(clock.frames, (clock.end - clock.start) * float(video.average_rate or 0))
-        cut = container.format.name == "avi" and held + 1 < _WHOLE * video.frames
-        cut |= any(entry.pos + entry.size > container.size for entry in video.index_entries[-1:])
+    if container.format.name == "avi":
+        cut = container.size < int.from_bytes(read_head(path)[4:8], "little") < 0xFFFFFFFF
+        cut |= streams[-1].clock.frames > 1 and _ticks(path)[-1] + 2 < _WHOLE * video.frames
+    elif container.format.name.startswith("mov"):
+        cut = streams[-1].clock.end - streams[-1].clock.start + 0.1 < _WHOLE * (video.duration or 0) * video.time_base
     else:
         longest = max(stream.clock.end - min(stream.clock.start, 0) for stream in streams)
         cut = longest + 0.5 < _WHOLE * (container.duration or 0) / 1e6

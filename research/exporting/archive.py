@@ -1,7 +1,7 @@
 """Writing an archive: originals without their clients' names, and everything that people and aligners have added.
 
-    sagittal-archive.json             the corpus, its speakers and sessions, and the folder of each take
-    SPEAKER/SESSION/TAKE/take.json    the take's streams, labels and verdicts, and the checksum of each file beside it
+sagittal-archive.json             the corpus, its speakers and sessions, and the folder of each take
+SPEAKER/SESSION/TAKE/take.json    the take's streams, labels and verdicts, and the checksum of each file beside it
 """
 
 import json
@@ -33,7 +33,7 @@ def files(selection: Selection, scratch: Path) -> Iterator[File]:
     speakers = {one.pk: _with_facts(one) | {"sessions": []} for one in selection.speakers}
     for session in selection.sessions():
         speakers[session.speaker_id]["sessions"].append(_with_facts(session) | {"takes": folders.get(session.pk, [])})
-    corpus = {key: getattr(selection.corpus, key) for key in ("name", "simulated", "blind_rating")}
+    corpus = as_json(selection.corpus)
     yield ARCHIVE_MARK, _written(scratch, {"format": FORMAT, "corpus": corpus, "speakers": list(speakers.values())})
 
 
@@ -86,6 +86,7 @@ def _take(take: Utterance, listed: dict[str, dict[str, str]]) -> dict[str, Any]:
         rows = sorted(getattr(take, part).all(), key=lambda row: row.pk)
         places[part] = {row.pk: place for place, row in enumerate(rows)}
         document[part] = [
-            as_json(row) | {link: places[other].get(getattr(row, link)) for link, other in links.items()} for row in rows
+            as_json(row) | {link: places[other].get(getattr(row, link)) for link, other in links.items()}
+            for row in rows
         ]
     return document

@@ -23,7 +23,7 @@ from corpus.importing.destination import Destination
 from corpus.importing.novelty import additions
 from corpus.importing.report import Report, SessionReport
 from corpus.importing.service import ARCHIVE_MARK
-from corpus.models import Session, Speaker, Stream, Utterance
+from corpus.models import Corpus, Membership, Session, Speaker, Stream, Utterance
 from research.exporting.archive_rows import FORMAT, PARTS, columns, from_json
 
 BATCH = 20
@@ -61,13 +61,13 @@ def read_archive(
         index = _document(folder / ARCHIVE_MARK)
         if index["format"] != FORMAT:
             raise Refusal("This archive was written by a newer Sagittal: update this one first.")
-        simulated, blind = bool(index["corpus"]["simulated"]), bool(index["corpus"]["blind_rating"])
+        corpus = from_json(Corpus, index["corpus"])
         people = [
             (from_json(Speaker, one), dict(one["facts"]), [_session(visit) for visit in one["sessions"]])
             for one in index["speakers"]
             if not speaker or one["code"] == speaker
         ]
-    _adopt_settings(destination, simulated, blind, report)
+    _adopt_settings(destination, corpus, report)
     total, done = sum(len(folders) for *_, visits in people for *_, folders in visits), 0
     for person, facts, visits in people:
         try:
@@ -89,15 +89,18 @@ def _session(values: dict[str, Any]) -> tuple[Session, dict[str, str], list[str]
     return session, dict(values["facts"]), [str(name) for name in values["takes"]]
 
 
-def _adopt_settings(destination: Destination, simulated: bool, blind: bool, report: Report) -> None:
-    """An empty corpus takes on the archive's settings."""
+def _adopt_settings(destination: Destination, archived: Corpus, report: Report) -> None:
+    """An empty corpus takes on the archive's settings. A simulated one takes its name too, to keep real data out."""
     corpus = destination.corpus
-    is_empty = corpus is None or not corpus.speakers.exists()
-    if corpus and is_empty and not destination.dry_run and access.role(destination.user, corpus.pk) == "owner":
-        corpus.simulated, corpus.blind_rating = simulated, corpus.blind_rating or blind
-        corpus.save(update_fields=["simulated", "blind_rating"])
-    elif simulated and not (corpus and corpus.simulated):
+    if archived.simulated:
         report.warn("", "The archive's speakers are simulated.")
+    if corpus and not (destination.dry_run or corpus.speakers.exists()):
+        if access.role(destination.user, corpus.pk) != Membership.Role.OWNER:
+            return
+        corpus.blind_rating |= archived.blind_rating
+        if archived.simulated and not Corpus.objects.filter(name=archived.name).exists():
+            corpus.name, corpus.simulated = archived.name, True
+        corpus.save()
 
 
 @transaction.atomic

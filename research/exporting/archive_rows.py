@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db.models import BinaryField, Field, Model
 
 from annotation.models import Edit, Rating, Span, Suggestion, Verdict
-from corpus.models import Label, Session, Speaker, Stream, Tier, Utterance
+from corpus.models import Corpus, Label, Session, Speaker, Stream, Tier, Utterance
 
 FORMAT = 1
 M = TypeVar("M", bound=Model)
@@ -24,6 +24,7 @@ PARTS: dict[str, tuple[type[Model], dict[str, str]]] = {
 }
 # What holds only in one installation, or is worked out again.
 _LEFT_OUT: dict[type[Model], set[str]] = {
+    Corpus: {"created"},
     Speaker: {"uid", "is_reference", "created"},
     Session: {"created"},
     Utterance: {"revision", "created"},

@@ -95,7 +95,9 @@ def _configuration(name: str, levels: dict[str, str], has_sensors: bool) -> dict
             {
                 "name": level,
                 "type": kind,
-                "attributeDefinitions": [{"name": key, "type": "STRING"} for key in [level, *ATTRIBUTES.get(level, [])]],
+                "attributeDefinitions": [
+                    {"name": key, "type": "STRING"} for key in [level, *ATTRIBUTES.get(level, [])]
+                ],
             }
             for level, kind in levels.items()
         ],
@@ -127,7 +129,9 @@ def _annotation(take: Utterance, bundle: str, levels: dict[str, str], sound: Clo
     for tier in _tiers(take):
         for label in _in_samples(tier, sound):
             start, end = int(label.start), int(label.end)
-            place = {"samplePoint": start} if tier.kind == "point" else {"sampleStart": start, "sampleDur": end - start - 1}
+            place = (
+                {"samplePoint": start} if tier.kind == "point" else {"sampleStart": start, "sampleDur": end - start - 1}
+            )
             more = phones.get((end, label.text), ()) if tier.name == "phones" else ()
             items[tier.name].append(item(tier.name, label.text, *more, **place))
     return {

@@ -35,9 +35,7 @@ class Selection:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(
-        cls, user: access.Who, corpus: Corpus, speaker: Speaker | None, recordings: bool, what: str
-    ) -> "Selection":
+    def of(cls, user: access.Who, corpus: Corpus, speaker: Speaker | None, recordings: bool, what: str) -> "Selection":
         """Sound and pictures go only to those who may also listen and watch."""
         allowed = access.speakers(user, Can.EXPORT).filter(corpus=corpus, **{"pk": speaker.pk} if speaker else {})
         if not allowed.exists():
@@ -96,7 +94,10 @@ def verdict_tiers(take: Utterance) -> list[Tier]:
     left_out += [Item(0, take.trim_start, "trimmed")] if take.trim_start else []
     if take.trim_end and take.trim_end < take.duration:
         left_out.append(Item(take.trim_end, take.duration, "trimmed"))
-    tiers = [Tier(name, "interval", tuple(items)) for name, items in zip(VERDICT_TIERS, (whole, parts, left_out), strict=True)]
+    tiers = [
+        Tier(name, "interval", tuple(items))
+        for name, items in zip(VERDICT_TIERS, (whole, parts, left_out), strict=True)
+    ]
     return tiers if left_out else tiers[:2]
 
 

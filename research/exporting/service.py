@@ -38,7 +38,10 @@ FORMATS = {
     "csv": Format("Tables as CSV", "Speakers, takes, labels, verdicts, sensors and contours.", "tidy.csv_files", False),
     "parquet": Format("Tables as Parquet", "The same tables, typed and smaller.", "tidy.parquet_files", False),
     "archive": Format(
-        "Archive", "Recordings, labels, set-ups and every verdict's history, to import elsewhere.", "archive.files", True
+        "Archive",
+        "Recordings, labels, set-ups and every verdict's history, to import elsewhere.",
+        "archive.files",
+        True,
     ),
 }
 

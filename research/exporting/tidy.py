@@ -98,9 +98,7 @@ def _with_facts(columns: Columns, rows: dict[Speaker, tuple] | dict[Session, tup
     keys = sorted({key for known in facts for key in known})
     numeric = {key: all(known[key].number is not None for known in facts if key in known) for key in keys}
     columns = columns | {key + "_fact" * (key in columns): float if numeric[key] else str for key in keys}
-    values = (
-        [getattr(known.get(key), "number" if numeric[key] else "text", None) for key in keys] for known in facts
-    )
+    values = ([getattr(known.get(key), "number" if numeric[key] else "text", None) for key in keys] for known in facts)
     return columns, [(*row, *more) for row, more in zip(rows.values(), values, strict=True)]
 
 

@@ -1,0 +1,83 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from corpus.errors import Refusal
+from corpus.formats import samples
+from corpus.formats.folders import read_one
+from corpus.formats.records import Setup
+from corpus.formats.sensors import SENSORS
+from tests.corpus.formats import lab_files as lab
+
+NUMBERED = Setup(sensors={str(number): name for number, name in enumerate(SENSORS, 1)})
+FORMATS = {
+    "ag501.pos": (lab.ag501, 250),
+    "ag500.pos": (lab.ag500, 200),
+    "carstens.txt": (lab.carstens_text, 250),
+    "little.ema": (lab.est, 200),
+    "big.ema": (partial(lab.est, order="10"), 200),
+    "ascii.ema": (partial(lab.est, binary=False), 200),
+    "wave.tsv": (lab.ndi, 100),
+    "plain.csv": (lab.ema_table, 100),
+    "sparc.tt": (lab.ssff, 200),
+    "pc.tt": (partial(lab.ssff, machine="IBM-PC"), 200),
+    "usc.mat": (lab.mview, 200),
+}
+
+
+def coils(path, setup=NUMBERED):
+    points = samples.read_points(read_one(path).stream("ema"), setup)
+    return np.stack([points[name] for name in SENSORS], axis=1)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_comes_out_in_mm_forward_and_up(tmp_path, name):
+    write, rate = FORMATS[name]
+    path = write(tmp_path / name)
+    assert coils(path) == pytest.approx(lab.COILS, abs=1e-4)
+    assert read_one(path).stream("ema").clock.rate == pytest.approx(rate, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
+    path = FORMATS[name][0](tmp_path / name)
+    with pytest.raises(Refusal, match=path.name):
+        read_one(lab.put(path, path.read_bytes()[:-26]))
+
+
+@pytest.mark.parametrize("name", ["carstens.txt", "wave.tsv", "plain.csv"])
+def test_a_spreadsheet_may_have_saved_it_again(tmp_path, name):
+    path = FORMATS[name][0](tmp_path / name)
+    text = path.read_text().translate(str.maketrans({"\t": ";", ",": ";", ".": ",", "\n": "\r\n"}))
+    assert coils(lab.put(path, f"Session 1;;\r\n\r\n{text};;\r\n".encode("utf-16"))) == pytest.approx(lab.COILS)
+
+
+def test_gaps_stay_gaps_in_space_and_time(tmp_path):
+    path = lab.ndi(tmp_path / "a.tsv")
+    lab.put(path, path.read_text().replace("\t-9.75\t", "\t\t").replace("\t-29.5\t", "\tnan\t"))
+    assert np.argwhere(np.isnan(coils(path)).all(axis=2)).tolist() == [[1, 0], [2, 1]]
+    assert read_one(path).stream("ema").clock.times().tolist() == [0.02, 0.03, 0.04, 0.06, 0.07]
+    path = lab.ag500(tmp_path / "b.pos")
+    assert np.isnan(coils(lab.put(path, bytes(12) + path.read_bytes()[12:]))[0, 0]).all()
+
+
+def test_the_set_up_overrides_axes_and_units(tmp_path):
+    setup = Setup(NUMBERED.sensors, forward="-z", up="x", unit_mm=10)
+    assert coils(lab.ag501(tmp_path / "a.pos"), setup) == pytest.approx(lab.COILS[..., ::-1] * [-10, 10])
+
+
+def test_position_settles_what_tb_and_td_mean(tmp_path):
+    swapped = Setup(sensors=NUMBERED.sensors | {"2": "TD", "3": "TB"})
+    assert coils(lab.ag501(tmp_path / "a.pos"), swapped) == pytest.approx(lab.COILS)
+
+
+def test_other_bytes_are_not_taken_for_a_headerless_file(tmp_path):
+    with pytest.raises(Refusal, match="not a Carstens file"):
+        read_one(lab.put(tmp_path / "a.pos", np.random.default_rng(0).bytes(336 * 20)))
+
+
+def test_mview_brings_its_sound_prompt_and_labels(tmp_path):
+    take = read_one(lab.mview(tmp_path / "a.mat"))
+    assert (take.prompt, [item.text for item in take.tiers[0].items]) == ("chat", ["SH", "AA1"])
+    assert (samples.read_sound(take.stream("audio"), Setup())[0] * 32768 == lab.SOUND).all()

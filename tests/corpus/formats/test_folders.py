@@ -1,0 +1,86 @@
+import zipfile
+
+import pytest
+
+from corpus.errors import Refusal
+from corpus.formats import zips
+from corpus.formats.folders import find_takes, read_take
+from tests.corpus.formats import lab_files as lab
+
+
+def named(root, *arguments):
+    return sorted(f"{one.speaker}/{one.session}/{one.name}" for one in find_takes(root, *arguments).takes)
+
+
+@pytest.mark.parametrize(
+    ("files", "root", "takes"),
+    [
+        ("A/d1/x.wav A/d2/x.wav B/d1/x.wav", "", "A/d1/x A/d2/x B/d1/x"),
+        ("A/d1/x.wav A/d2/x.wav", "A", "A/d1/x A/d2/x"),
+        ("A/d1/x.wav A/d1/y.wav", "A/d1", "A/d1/x A/d1/y"),
+        ("A/d1/x.wav A/d1/y.wav", "A/d1/x.wav", "A/d1/x"),
+        ("all/2025/A/d1/x.wav all/2025/B/d1/x.wav", "", "A/d1/x B/d1/x"),
+        ("A/d1/words/x.wav B/d1/words/x.wav", "", "A/d1-words/x B/d1-words/x"),
+        ("core/01fi/x.wav core/02me/x.wav", "", "01fi/01fi/x 02me/02me/x"),
+        ("core/01fi/x.wav core/02me/BL1/x.wav", "core", "01fi/01fi/x 02me/BL1/x"),
+        ("A/d1/wav/x.wav A/d1/pos/x.pos", "", "A/d1/x"),
+        ("A/d1/s.wav A/d1/S.wav A/d1/._s.wav __MACOSX/A/x.wav", "", "A/d1/S A/d1/s"),
+    ],
+)
+def test_folders_name_speakers_and_sessions(tmp_path, files, root, takes):
+    for name in files.split():
+        lab.put(tmp_path / name, "x")
+    assert named(tmp_path / root) == takes.split()
+
+
+def test_a_name_chooses_or_replaces_but_never_merges_speakers(tmp_path):
+    for name in ("A/d1/x.wav", "B/d1/y.wav"):
+        lab.put(tmp_path / name, "x")
+    assert named(tmp_path, "B") == ["B/d1/y"]
+    assert named(tmp_path / "A", "C7", "first") == ["C7/first/x"]
+    with pytest.raises(Refusal, match="name 2 speakers"):
+        named(tmp_path, "C7")
+
+
+def test_the_speaker_table_tells_speakers_from_sessions(tmp_path):
+    for name in ("A/x.wav", "B/x.wav"):
+        lab.put(tmp_path / name, "x")
+    lab.put(tmp_path / "Speakers.CSV", "speaker\nA\nB\n")
+    assert named(tmp_path) == ["A/A/x", "B/B/x"]
+
+
+def test_the_nearest_sensor_table_applies(tmp_path):
+    for folder, name in (("", "jaw"), ("A/d2", "tongue_tip")):
+        lab.put(tmp_path / folder / "sensors.csv", f"channel,name\n1,{name}\n")
+    for session in ("d1", "d2"):
+        lab.ag501(tmp_path / "A" / session / "x.pos")
+    assert [one.setup.sensors for one in find_takes(tmp_path).takes] == [{"1": "jaw"}, {"1": "tongue_tip"}]
+
+
+def test_one_stream_can_be_read_whatever_state_the_others_are_in(tmp_path):
+    lab.aaa(tmp_path)
+    lab.put(tmp_path / "t1.wav", "broken")
+    take = read_take(find_takes(tmp_path).takes[0], kinds=("ultrasound",))
+    assert [stream.kind for stream in take.streams] == ["ultrasound"]
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"ok.wav": 1, "../out.wav": 1}, "leads outside"),
+        ({"/out.wav": 1}, "leads outside"),
+        ({"a\\..\\..\\out.wav": 1}, "leads outside"),
+        ({"C:/out.wav": 1}, "leads outside"),
+        ({"a": 1, "a/b": 1}, "both as a file and as a folder"),
+        ({"zeros.ult": 2_000_000}, "over its limit"),
+    ],
+)
+def test_a_bad_zip_is_refused_before_anything_is_written(tmp_path, monkeypatch, members, cause):
+    monkeypatch.setattr(zips, "ALWAYS_ALLOWED", 1_000_000)
+    with zipfile.ZipFile(path := tmp_path / "bad.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, size in members.items():
+            archive.writestr(name, bytes(size))
+    (out := tmp_path / "out").mkdir()
+    with pytest.raises(Refusal, match=f"bad.zip.*{cause}"):
+        zips.unpack(path, out)
+    assert sorted(tmp_path.rglob("*")) == [path, out]
