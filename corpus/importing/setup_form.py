@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from corpus import phones, takes
+from corpus import models, phones, takes
 from corpus.formats import contours, samples
 from corpus.formats.records import Setup, Stream
 from corpus.formats.sensors import AXES, SENSORS, channel_key
@@ -28,9 +28,13 @@ def _choice(label: str, usual: str, options: dict[Any, str], kind: type = str) -
 
 
 def examples(session: Session) -> dict[str, Utterance]:
-    """For each kind of stream, the first take that has one."""
-    firsts = {kind: session.utterances.filter(streams__kind=kind).order_by("name").first() for kind in STREAM_NAMES}
-    return {kind: take for kind, take in firsts.items() if take}
+    """For each kind of stream, the first of the takes that have most to set up: pictures, or more channels."""
+    streams = models.Stream.objects.filter(utterance__session=session).order_by("utterance__name")
+    rows = list(streams.values_list("kind", "format", "channels", "utterance"))
+    rows.sort(key=lambda row: (row[1] == "aaa", -len(row[2])))
+    firsts = {kind: next((row[3] for row in rows if row[0] == kind), None) for kind in STREAM_NAMES}
+    found = session.utterances.prefetch_related("streams").in_bulk([pk for pk in firsts.values() if pk])
+    return {kind: found[pk] for kind, pk in firsts.items() if pk}
 
 
 class SetupForm(forms.Form):

@@ -42,12 +42,11 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _drawn(session: Session, form: SetupForm, name: str, share: float) -> dict[str, Any]:
-    """Previews of the take of that name, and of the first take with each kind of stream that it lacks."""
+    """Previews of the take of that name, and of an example of each kind of stream that it lacks."""
     setup: Setup = form.setup()
     session.setup = asdict(setup)  # never saved: it has the takes loaded with the form's offsets
     chosen = [takes.load(take) for take in session.utterances.filter(name=name.replace("\0", ""))]
     for example in form.examples.values():
-        example.session = session
         chosen.append(takes.load(example))
     shown = {stream.kind: (take, stream) for take in reversed(chosen) for stream in take.streams}
     context: dict[str, Any] = {"names": {kind: take.name for kind, (take, _) in shown.items()}}
