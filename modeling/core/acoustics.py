@@ -7,7 +7,8 @@ from corpus.dsp.grid import FRAME_RATE
 from modeling.core import dtw
 from modeling.core.features import Take
 
-LONGEST_PAIRING = 50_000_000  # cells of a DTW table
+STEP_PENALTY = 15.0
+_WEIGHTS = np.repeat(np.float32([1, 5]), 13)  # changes in the sound differ less between voices than the sound itself
 
 
 def find_speech(take: Take) -> NDArray[np.bool_]:
@@ -19,30 +20,28 @@ def find_speech(take: Take) -> NDArray[np.bool_]:
     if take.features.cepstra is None or not allowed.any():
         return allowed
     level = take.features.cepstra[:, 0]
-    quiet, loud = np.percentile(level[allowed], [5, 95])
-    heard = np.flatnonzero(allowed & (level >= quiet + 0.3 * (loud - quiet)))
+    ranked = np.sort(level[allowed])
+    quiet, loud = ranked[len(ranked) // 20], ranked[-1 - len(ranked) // 50]
+    heard = np.flatnonzero(allowed & (level >= min(quiet + 0.35 * (loud - quiet), loud)))
     return (grid >= heard[0]) & (grid <= heard[-1])
 
 
-def comparable(take: Take) -> NDArray[np.float32]:
-    """Cepstra with the recording's gain taken out: (frames, 26), NaN for a take with no sound."""
-    if take.features.cepstra is None:
-        return np.full((take.features.frames, 26), np.nan, np.float32)
-    cepstra, allowed = take.features.cepstra.copy(), take.allowed()
-    cepstra[:, 0] -= np.percentile(cepstra[allowed if allowed.any() else ~allowed, 0], 95)
-    return cepstra
+def comparable(cepstra: NDArray, speech: NDArray) -> NDArray[np.float32]:
+    """Cepstra (n, 26) without what the voice, room and gain add to all `speech` (n,), and with their slopes stressed."""
+    return (cepstra - cepstra[speech if speech.any() else ~speech].mean(axis=0)) * _WEIGHTS
 
 
-def pair(own: NDArray, other: NDArray, allowed: NDArray, penalty: float = 0.0) -> tuple[NDArray, float]:
-    """For each frame of `own` (n, d) its fractional frame in `other` (m, d), and the mean distance between them.
+def pair(own: NDArray, other: NDArray, allowed: NDArray) -> tuple[NDArray, NDArray]:
+    """For each frame of `own` (n, d), its fractional frame in `other` (m, d), and how badly it fits there (n,).
 
-    Frames that are not `allowed` (n,), such as another person's voice, match anything equally well.
+    The misfit is the distance between the two as a share of the frame's mean distance from all of `other`. Frames
+    that are not `allowed` (n,), such as another person's voice, match anything equally well.
     """
     cost = dtw.distances(own, other)
     if not allowed.all():
         cost[~allowed] = np.median(cost[allowed].min(axis=1))
-    positions, _ = dtw.cheapest_path(cost, penalty)
-    return positions, float(cost[np.arange(len(own)), np.rint(positions).astype(np.intp)][allowed].mean())
+    positions, _ = dtw.cheapest_path(cost, STEP_PENALTY)
+    return positions, cost[np.arange(len(own)), np.rint(positions).astype(np.intp)] / (cost.mean(axis=1) + 1e-6)
 
 
 def at(values: NDArray, positions: NDArray) -> NDArray:
@@ -53,8 +52,8 @@ def at(values: NDArray, positions: NDArray) -> NDArray:
     return values[low] + (values[high] - values[low]) * (positions - low).astype(values.dtype)[:, None]
 
 
-def average(tracks: list[NDArray]) -> NDArray:
-    """The mean of arrays of one shape, passing over NaN."""
+def average(tracks: NDArray) -> NDArray:
+    """The mean along the first axis, passing over NaN."""
     known = np.isfinite(tracks)
     total = np.where(known, tracks, 0).sum(axis=0)
     return np.where(known.any(axis=0), total / np.maximum(known.sum(axis=0), 1), np.nan).astype(np.float32)

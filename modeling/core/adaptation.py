@@ -1,30 +1,31 @@
-"""Adapting the reference to a speaker."""
+"""Adapting the reference to a speaker's takes, by any method."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
-
-from corpus.dsp.grid import FRAME_RATE, on_grid
+from corpus.dsp.grid import FRAME_RATE
 from corpus.errors import Refusal
-from modeling.core import gmr
-from modeling.core.alignment import Alignment, align
-from modeling.core.cascaded import ExactEM
-from modeling.core.eigentongues import COMPONENTS, EigenTongues, levelled, spread_sample
+from modeling.core import enrollment, pairing
+from modeling.core.alignment import align
 from modeling.core.features import Take
+from modeling.core.lessons import Lesson, best_cue, lessons, usual_echo
 from modeling.core.model import Model, Shift
+from modeling.core.pairing import Alignment
+from modeling.core.published import Published
 from modeling.core.reference import Reference
 
 METHODS = ("default", "d-gmr", "sc-gmr", "ic-gmr", "sc-gmr-no-audio", "ic-gmr-no-audio")
+LEAST_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
 class TakeReport:
     id: str
     used: bool
-    seconds: float = 0.0
-    reason: str = ""
-    suspect: bool = False
+    seconds: float = 0.0  # of speech that the model learnt from
+    reason: str = ""  # why it was left out
+    suspect: bool = False  # it may have been marked valid by mistake
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,80 @@ class Adaptation:
     model: Model
     takes: tuple[TakeReport, ...]
     mountings: dict[str, Shift]
-    seconds: float
-    settings: dict[str, float]
+    settings: Mapping[str, int | str]
+
+    @property
+    def seconds(self) -> float:
+        return sum(take.seconds for take in self.takes)
+
+
+class Adapter:
+    """One set of takes, to be fitted by one method or several. Their order does not matter."""
+
+    def __init__(
+        self, reference: Reference, takes: Sequence[Take], alignments: Mapping[str, Alignment] | None = None
+    ) -> None:
+        self.reference, self.takes = reference, sorted(takes, key=lambda take: take.id)
+        self.alignments = {take.id: (alignments or {}).get(take.id) or align(reference, take) for take in self.takes}
+        self._published: dict[tuple[str, ...], Published] = {}
+
+    def fit(self, method: str) -> Adaptation:
+        if method not in METHODS:
+            raise Refusal(f"There is no method called {method}: choose from {', '.join(METHODS)}.")
+        return self._default() if method == "default" else self._as_published(method)
+
+    @cached_property
+    def _lessons(self) -> list[Lesson]:
+        pairs = [(take, self.alignments[take.id]) for take in self.takes if not self.alignments[take.id].problem]
+        return lessons(pairs, enrollment.MOST_FRAMES)
+
+    def _default(self) -> Adaptation:
+        taught = self._lessons
+        self._require(sum(lesson.alignment.seconds for lesson in taught))
+        cue = best_cue(taught)
+        enrolled = enrollment.enroll(self.reference.atlas, taught, cue)
+        seconds = {t.take.id: t.alignment.seconds for t in taught if t.take.id not in enrolled.suspects}
+        self._require(sum(seconds.values()))
+        kept = [lesson for lesson in taught if lesson.take.id in seconds]
+        model = replace(
+            self.reference.model, method="default", mapper=enrolled.mapper, cue=cue, echo=usual_echo(kept, cue)
+        )
+        settings = {"cue": ("band", "edge")[cue], "components": len(self.reference.atlas.joint.weights)}
+        return Adaptation(model, self._reports(seconds, enrolled.suspects), enrolled.shifts, settings)
+
+    def _as_published(self, method: str) -> Adaptation:
+        table, takes = self.reference.imaged, self.takes
+        if method.endswith("no-audio"):
+            takes = [take for take in takes if len(take.features.images) and table.saying(take.prompt)]
+        else:
+            takes = [take for take in takes if not self.alignments[take.id].problem and table.heard_saying(take.prompt)]
+        self._require(sum(float((take.allowed() & take.imaged()).sum()) for take in takes) / FRAME_RATE)
+        key = tuple(take.id for take in takes)
+        published = self._published[key] = self._published.get(key) or Published(self.reference, takes)
+        seconds = {name: frames / FRAME_RATE for name, frames in published.pairs(method).frames.items() if frames}
+        self._require(sum(seconds.values()))
+        chain, settings = published.fit(method)
+        model = replace(self.reference.model, method=method, mapper=chain, echo=published.echo)
+        return Adaptation(model, self._reports(seconds, {}), {}, settings)
+
+    def _reports(self, seconds: Mapping[str, float], suspects: Mapping[str, str]) -> tuple[TakeReport, ...]:
+        def report(name: str) -> TakeReport:
+            if name in seconds:
+                return TakeReport(name, True, seconds[name])
+            reason = suspects.get(name) or self.alignments[name].problem or "The reference has no ultrasound of it."
+            return TakeReport(name, False, 0, reason, name in suspects or reason == pairing.POOR)
+
+        return tuple(report(take.id) for take in self.takes)
+
+    def _require(self, seconds: float) -> None:
+        if seconds < LEAST_SECONDS:
+            problems = [alignment.problem for alignment in self.alignments.values() if alignment.problem]
+            usual = max(problems, key=problems.count, default="")
+            why = f" ({problems.count(usual)} left out: {usual[0].lower()}{usual[1:-1]})" if usual else ""
+            raise Refusal(
+                f"Only {seconds:.1f} s of valid speech can be used{why}, and a model needs at least"
+                f" {LEAST_SECONDS:.0f} s: mark more takes valid."
+            )
 
 
 def adapt(
@@ -42,32 +115,5 @@ def adapt(
     method: str = "default",
     alignments: Mapping[str, Alignment] | None = None,
 ) -> Adaptation:
-    table, reports, used = reference.imaged, [], []
-    for take in sorted(takes, key=lambda take: take.id):
-        alignment = (alignments or {}).get(take.id) or align(reference, take)
-        if alignment.problem:
-            reports.append(TakeReport(take.id, False, reason=alignment.problem))
-            continue
-        rows = np.rint(alignment.paths[0]).astype(int)
-        keep = table.speech[rows] & take.allowed() & take.imaged()
-        used.append((take, rows, keep))
-        reports.append(TakeReport(take.id, True, float(keep.sum() / FRAME_RATE)))
-    if (seconds := sum(report.seconds for report in reports)) < 2:
-        raise Refusal(
-            f"Only {seconds:.1f} s of valid speech can be used, and a model needs 2 s: mark more takes valid."
-        )
-    eigen = EigenTongues.fit(levelled(spread_sample([take.features.images for take, _, _ in used])))
-    z = np.concatenate(
-        [on_grid(eigen.project(levelled(t.features.images)), t.features.times, len(k))[k] for t, _, k in used]
-    )
-    rows = np.concatenate([rows[keep] for _, rows, keep in used])
-    x, y = table.eigen[rows], table.points[rows]
-    if method.startswith("ic"):
-        em = ExactEM(np.hstack([z, x, y]), np.hstack([table.eigen, table.points])[table.speech], COMPONENTS)
-        chain = (em.run(reference.mixture, 50)[0].regression(),)
-    elif method.startswith("sc"):
-        chain = (gmr.train(z, x, 2), *reference.model.chain)
-    else:
-        chain = (gmr.train(z, y, 2),)
-    mountings = {take.mounting: Shift() for take, _, _ in used}
-    return Adaptation(Model(method, reference.columns, eigen, chain), tuple(reports), mountings, seconds, {})
+    """A model of the speaker, and what became of each take. `alignments` saves aligning those takes again."""
+    return Adapter(reference, takes, alignments).fit(method)

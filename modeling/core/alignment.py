@@ -1,34 +1,19 @@
-"""Pairing a speaker's take with the reference's takes of the same prompt."""
-
-from dataclasses import dataclass
+"""Pairing a speaker's take with the reference."""
 
 from numpy.typing import NDArray
 
-from modeling.core import acoustics
+from modeling.core import acoustics, pairing
 from modeling.core.features import Take
+from modeling.core.pairing import Alignment
 from modeling.core.reference import Reference
 
 
-@dataclass(frozen=True, eq=False)
-class Alignment:
-    paths: tuple[NDArray, ...] = ()
-    cost: float = 0.0
-    problem: str = ""
-
-
 def align(reference: Reference, take: Take) -> Alignment:
-    partners, allowed = reference.imaged.saying(take.prompt), take.allowed()
-    if not partners:
-        return Alignment(problem="The reference has no take of this prompt.")
-    if take.features.cepstra is None or take.features.images is None or not allowed.any():
-        return Alignment(problem="This take has no sound or no ultrasound.")
-    pairs = [acoustics.pair(acoustics.comparable(take), reference.imaged.sound[rows], allowed) for rows in partners]
-    return Alignment(tuple(r.start + p for r, (p, _) in zip(partners, pairs, strict=True)), min(c for _, c in pairs))
+    """Where the reference's tongue was at each moment of this take, or why that cannot be said."""
+    return pairing.label(reference.measured, take, reference.tongue)
 
 
 def target(reference: Reference, take: Take) -> NDArray | None:
-    partners = reference.measured.saying(take.prompt)
-    if not partners or take.features.cepstra is None or not take.allowed().any():
-        return None
-    path, _ = acoustics.pair(acoustics.comparable(take), reference.measured.sound[partners[0]], take.allowed())
-    return acoustics.at(reference.measured.points[partners[0]], path)
+    """All points of the reference's closest saying of the prompt, on the take's clock: (frames, all columns)."""
+    found, _, _ = pairing.paths(reference.measured, take)
+    return acoustics.at(reference.measured.points, found[0]) if found else None

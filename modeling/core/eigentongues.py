@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.dsp.grid import on_grid
 from modeling.core.archive import storable
+from modeling.core.features import Features
+from modeling.core.surface.outline import evenly
 
 COMPONENTS, SAMPLE = 30, 2000
 
@@ -33,9 +36,13 @@ class EigenTongues:
         """(n, pixels) -> (n, D)."""
         return (pixels - self.mean) @ self.basis
 
-    def restore(self, scores: NDArray) -> NDArray:
-        """(n, D) -> (n, pixels)."""
-        return scores @ self.basis.T + self.mean
+    def of_images(self, images: NDArray) -> NDArray:
+        """(n, height, width) -> (n, D)."""
+        return np.concatenate([self.project(levelled(images[k : k + 128])) for k in range(0, len(images), 128)])
+
+    def of_take(self, features: Features) -> NDArray:
+        """On the grid: (frames, D)."""
+        return on_grid(self.of_images(features.images), features.times, features.frames)
 
 
 def levelled(images: NDArray) -> NDArray[np.float32]:
@@ -48,6 +55,6 @@ def levelled(images: NDArray) -> NDArray[np.float32]:
 def spread_sample(stacks: Sequence[NDArray], count: int = SAMPLE) -> NDArray:
     """At most `count` rows, evenly spaced through the stacks as if they were one, which is never built."""
     ends = np.cumsum([len(stack) for stack in stacks])
-    picks = np.linspace(0, ends[-1], min(count, ends[-1]), endpoint=False).astype(np.intp)
+    picks = evenly(ends[-1], count)
     groups = np.split(picks, np.searchsorted(picks, ends[:-1]))
     return np.concatenate([s[group - end + len(s)] for s, group, end in zip(stacks, groups, ends, strict=True)])

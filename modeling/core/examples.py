@@ -18,19 +18,22 @@ class Examples:
 
     prompts: tuple[str, ...]
     ends: NDArray
-    sound: NDArray  # (N, S) as `acoustics.comparable` gives it; NaN for a take with no sound
+    sound: NDArray  # (N, 26) cepstra; NaN for a take with no sound
     speech: NDArray  # (N,) bool
     points: NDArray  # (N, C) mm, NaN where unknown
     phones: NDArray  # (N,) label; "" outside speech
     eigen: NDArray  # (N, 30) EigenTongues; no columns for takes without images
-    shape: NDArray  # (N, D) the default method's features; no columns for takes without images
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
         """One table from tables of one take each."""
-        names = ("sound", "speech", "points", "phones", "eigen", "shape")
+        names = ("sound", "speech", "points", "phones", "eigen")
         arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
         return cls(tuple(part.prompts[0] for part in parts), np.cumsum([len(part.speech) for part in parts]), *arrays)
+
+    def heard_saying(self, prompt: str) -> list[slice]:
+        """The rows of each take of a prompt that has sound."""
+        return [rows for rows in self.saying(prompt) if np.isfinite(self.sound[rows.start, 0])]
 
     def saying(self, prompt: str) -> list[slice]:
         """The rows of each take of a prompt."""

@@ -1,32 +1,37 @@
-"""What modelling keeps of a take: small images and cepstra, which depend on no model and so can be cached."""
+"""What modelling keeps of a take: small images, their surfaces and cepstra. None depends on a model, so all can be cached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
 from corpus.dsp.grid import FRAME_RATE
 from corpus.dsp.mfcc import mfcc
-from modeling.core.archive import storable
+from modeling.core.images import shrink, shrunk_fan
+from modeling.core.surface.tracing import SIDE, trace
 
-SIDE = 64
 Phone = tuple[float, float, str]  # start and end in seconds, label
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Features:
-    images: NDArray[np.uint8] | None  # (n, SIDE, SIDE): lines by depth, as in a fan
-    times: NDArray | None  # (n,) seconds on the take's clock
-    fan: Fan | None  # of the small images; None for pictures
+    images: NDArray[np.uint8]  # (n, SIDE lines, SIDE depths); n is 0 for a take with no ultrasound
+    times: NDArray  # (n,) seconds on the take's clock
+    fan: Fan  # of the small images
     cepstra: NDArray | None  # (frames, 26) on the grid
+    _traces: dict[int, NDArray] = field(default_factory=dict, init=False, repr=False)
+
+    def traces(self, cue: int) -> NDArray:
+        """The surface in each image, traced when first asked for: (n, 3, SIDE)."""
+        if cue not in self._traces:
+            self._traces[cue] = trace(self.images, cue)
+        return self._traces[cue]
 
     @property
     def image_frames(self) -> int:
         """Grid frames from time 0 to the last image."""
-        return 0 if self.times is None else max(int(np.ceil(self.times[-1] * FRAME_RATE)), 0) + 1
+        return max(int(np.ceil(self.times[-1] * FRAME_RATE)), 0) + 1 if len(self.times) else 0
 
     @property
     def frames(self) -> int:
@@ -56,23 +61,7 @@ class Take:
     def imaged(self) -> NDArray[np.bool_]:
         """The grid frames that lie between the first image and the last: (frames,)."""
         grid, times = np.arange(self.features.frames) / FRAME_RATE, self.features.times
-        return np.zeros(len(grid), bool) if times is None else (grid >= times[0]) & (grid <= times[-1])
-
-
-def shrink(frame: NDArray, fan: Fan | None) -> NDArray[np.uint8]:
-    """One raw frame as (SIDE, SIDE). A picture, whose probe is at the bottom, is turned to lie as a fan does."""
-    small = cv2.resize(np.ascontiguousarray(frame), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return np.asarray(small if fan else small[::-1].T, np.uint8)
-
-
-def shrunk_fan(fan: Fan | None) -> Fan | None:
-    """The geometry of what `shrink` returns."""
-    if fan is None:
-        return None
-    scale = SIDE / fan.samples
-    return Fan(
-        SIDE, SIDE, fan.angle * fan.lines / SIDE, (fan.zero_offset - 0.5) * scale + 0.5, fan.samples_per_mm * scale
-    )
+        return (grid >= times[0]) & (grid <= times[-1]) if len(times) else np.zeros(len(grid), bool)
 
 
 def prepare(
@@ -88,9 +77,9 @@ def prepare(
     one at a time, so a memory map of any size will do. The sound starts at time 0.
     """
     cepstra = mfcc(sound, rate) if sound is not None and len(sound) else None
-    if frames is None or times is None or not len(frames):
-        return Features(None, None, None, cepstra)
-    images = np.empty((len(frames), SIDE, SIDE), np.uint8)
-    for k, frame in enumerate(frames):
-        images[k] = shrink(frame, fan)
-    return Features(images, np.asarray(times, np.float64), shrunk_fan(fan), cepstra)
+    if frames is None or times is None:
+        frames = times = np.empty(0)
+    images = np.empty((min(len(frames), len(times)), SIDE, SIDE), np.uint8)
+    for image, frame in zip(images, frames, strict=False):
+        image[:] = shrink(frame, fan)
+    return Features(images, np.asarray(times[: len(images)], np.float64), shrunk_fan(fan), cepstra)

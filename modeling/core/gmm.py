@@ -21,6 +21,15 @@ class Mixture:
     def marginal(self, columns: slice) -> "Mixture":
         return Mixture(self.weights, self.means[:, columns], self.covariances[:, columns, columns])
 
+    def posterior(self, frames: NDArray) -> NDArray:
+        """Each component's share of each frame (n, D): (M, n)."""
+        root = np.linalg.cholesky(self.covariances)
+        whiten = np.linalg.inv(root)
+        affine = np.concatenate([whiten, -whiten @ self.means[:, :, None]], axis=2).astype(np.float32)
+        white = affine @ with_one(frames).astype(np.float32).T
+        log_weights = np.log(self.weights) - np.log(np.einsum("mii->mi", root)).sum(axis=1)
+        return normalise(log_weights[:, None] - np.einsum("mdn,mdn->mn", white, white) / 2)[0]
+
 
 def with_one(values: NDArray) -> NDArray:
     """(..., D) -> (..., D + 1), the last column being 1."""

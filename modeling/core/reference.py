@@ -1,38 +1,43 @@
 """The reference speaker: ultrasound paired with tongue points, and the mixtures that join them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.dsp.grid import FRAME_RATE, on_grid
+from corpus.dsp.grid import FRAME_RATE
 from corpus.errors import Refusal
-from modeling.core import acoustics, gmm
+from modeling.core import acoustics, atlas, enrollment, gmm, gmr, pairing
 from modeling.core.archive import storable
-from modeling.core.eigentongues import COMPONENTS, EigenTongues, levelled, spread_sample
+from modeling.core.eigentongues import EigenTongues, levelled, spread_sample
 from modeling.core.examples import Examples
 from modeling.core.features import Take
-from modeling.core.gmr import Regression
+from modeling.core.lessons import best_cue, lessons, usual_echo
 from modeling.core.model import Model
+from modeling.core.pairing import Alignment
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
+LEAST_SECONDS = 4.0
+MARGIN = 0.25  # of the reference's range of movement: how far outside it a tongue may be drawn
 
 
 @storable
 @dataclass(frozen=True, eq=False)
 class Reference:
-    all_columns: tuple[str, ...]
-    takes: tuple[str, ...]
-    left_out: tuple[tuple[str, str], ...]
-    measured: Examples
-    imaged: Examples
+    all_columns: tuple[str, ...]  # of the measured points: the tongue, and perhaps jaw and lips
+    takes: tuple[str, ...]  # those it was trained on
+    left_out: tuple[tuple[str, str], ...]  # each take, and why
+    measured: Examples  # the takes with points
+    imaged: Examples  # the takes with ultrasound, each with the tongue points paired with it
     eigen: EigenTongues
-    mixture: gmm.Mixture
-    model: Model
+    mixture: gmm.Mixture  # the paper's, on (EigenTongues, tongue points)
+    atlas: atlas.Atlas  # the default method's
+    model: Model  # of the reference speaker's own tongue
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """Those that models predict."""
         return self.model.columns
 
     @property
@@ -41,68 +46,83 @@ class Reference:
 
     @property
     def prompts(self) -> tuple[str, ...]:
-        return tuple(sorted(set(self.imaged.prompts) - {""}))
+        """Those that a new speaker's takes can be paired with."""
+        return tuple(sorted(prompt for prompt in set(self.measured.prompts) if self.measured.heard_saying(prompt)))
 
     @property
     def seconds(self) -> float:
         return float(self.imaged.speech.sum() / FRAME_RATE)
 
     def track(self, prompt: str) -> NDArray | None:
+        """The points of the first saying of a prompt, on its own clock: (frames, all columns)."""
         return next((self.measured.points[rows] for rows in self.measured.saying(prompt)), None)
 
 
-def _measured(take: Take) -> Examples:
-    assert take.points is not None
+def _example(take: Take, speech: NDArray, points: NDArray, phones: NDArray, eigen: NDArray) -> Examples:
+    sound = take.features.cepstra
+    sound = np.full((len(speech), 26), np.nan, np.float32) if sound is None else sound
+    return Examples((take.prompt,), np.array([len(speech)]), sound, speech, points, phones, eigen)
+
+
+def _measured(take: Take, given: NDArray) -> Examples:
     frames = take.features.frames
-    points = np.full((frames, take.points.shape[1]), np.nan, np.float32)
-    points[: len(take.points)] = take.points[:frames]
+    points = np.full((frames, given.shape[1]), np.nan, np.float32)
+    points[: len(given)] = given[:frames]
     points[~take.allowed()] = np.nan
-    phones = np.full(frames, "", "U4")
+    phones = np.full(frames, "", "U6")
     for start, end, label in take.phones:
-        phones[round(start * FRAME_RATE) : round(end * FRAME_RATE)] = label
-    none = np.empty((frames, 0), np.float32)
-    return Examples(
-        (take.prompt,),
-        np.array([frames]),
-        acoustics.comparable(take),
-        acoustics.find_speech(take),
-        points,
-        phones,
-        none,
-        none,
-    )
+        phones[max(round(start * FRAME_RATE), 0) : round(end * FRAME_RATE)] = label
+    return _example(take, acoustics.find_speech(take), points, phones, points[:, :0])
+
+
+def _simultaneous(take: Take, own: Examples, tongue: list[int]) -> Alignment:
+    points = own.points[:, tongue]
+    speech = own.speech & take.imaged() & np.isfinite(points).all(axis=1)
+    return Alignment("" if speech.sum() >= 5 else pairing.NOTHING_USABLE, 0, points[None], points, own.phones, speech)
+
+
+def _published_mixture(imaged: Examples) -> gmm.Mixture:
+    """With the number of components chosen on every fifth prompt, from at most a few minutes of speech."""
+    fifth = np.isin(imaged.prompts, sorted(set(imaged.prompts))[::5])
+    held_out = np.repeat(fifth, np.diff(imaged.ends, prepend=0))[imaged.speech]
+    x, y = imaged.eigen[imaged.speech], imaged.points[imaged.speech]
+    step = -(-len(x) // 12_000)
+    return gmm.fit(np.hstack([x, y]), gmr.choose_components(x[::step], y[::step], held_out[::step]))
 
 
 def train_reference(takes: Sequence[Take], columns: Sequence[str], progress: Progress | None = None) -> Reference:
+    """From one speaker's takes with ultrasound, with points (whose `columns` are named), or with both at once."""
+    progress = progress or (lambda share: None)
     takes = sorted(takes, key=lambda take: take.id)
     tongue = [k for k, column in enumerate(columns) if column.startswith("tongue")]
-    with_points = [take for take in takes if take.points is not None]
-    with_images = [take for take in takes if take.features.images is not None]
-    if not with_points or not with_images:
-        raise Refusal("A reference needs takes with ultrasound and takes with tongue points.")
-    measured = Examples.join([_measured(take) for take in with_points])
-    eigen = EigenTongues.fit(levelled(spread_sample([take.features.images for take in with_images])))
-    parts, used, left_out = [], [], []
-    for take in with_images:
-        sound, partners = acoustics.comparable(take), measured.saying(take.prompt)
-        if take.points is not None:
-            part = _measured(take)
-        elif partners and take.features.cepstra is not None:
-            paths = [rows.start + acoustics.pair(sound, measured.sound[rows], take.allowed())[0] for rows in partners]
-            points = acoustics.average([acoustics.at(measured.points, path) for path in paths])
-            speech, phones = acoustics.at(measured.speech, paths[0]), acoustics.at(measured.phones, paths[0])
-            part = Examples((take.prompt,), np.array([len(sound)]), sound, speech, points, phones, sound, sound)
-        else:
-            left_out.append((take.id, "No take with tongue points has this prompt."))
-            continue
-        x = on_grid(eigen.project(levelled(take.features.images)), take.features.times, len(sound))
-        speech = part.speech & take.allowed() & take.imaged() & np.isfinite(part.points[:, tongue]).all(axis=1)
-        parts.append(replace(part, points=part.points[:, tongue], speech=speech, eigen=x, shape=x[:, :0]))
-        used.append(take.id)
-    if not parts:
-        raise Refusal("No ultrasound take shares a prompt with a take that has tongue points.")
-    imaged = Examples.join(parts)
-    mixture = gmm.fit(np.hstack([imaged.eigen, imaged.points])[imaged.speech], 16)
-    model = Model("reference", tuple(columns[k] for k in tongue), eigen, (Regression.of(mixture, COMPONENTS),))
-    ids = sorted({*used, *(take.id for take in with_points)})
-    return Reference(tuple(columns), tuple(ids), tuple(left_out), measured, imaged, eigen, mixture, model)
+    own = {take.id: _measured(take, take.points) for take in takes if take.points is not None and take.features.frames}
+    with_images = [take for take in takes if len(take.features.images)]
+    if not own or not tongue or not with_images:
+        raise Refusal("A reference needs takes with ultrasound, and takes with points measured on the tongue.")
+    measured = Examples.join(list(own.values()))
+    aligned = [
+        (take, _simultaneous(take, own[take.id], tongue) if take.id in own else pairing.label(measured, take, tongue))
+        for take in with_images
+    ]
+    pairs = [(take, alignment) for take, alignment in aligned if not alignment.problem]
+    if (seconds := sum(alignment.seconds for _, alignment in pairs)) < LEAST_SECONDS:
+        raise Refusal(
+            f"Only {seconds:.1f} s of ultrasound could be paired with tongue points of the same prompt,"
+            f" and a reference needs at least {LEAST_SECONDS:.0f} s."
+        )
+    progress(0.1)
+    eigen = EigenTongues.fit(levelled(spread_sample([take.features.images for take, _ in pairs])))
+    imaged = Examples.join([_example(t, a.speech, a.points, a.phones, eigen.of_take(t.features)) for t, a in pairs])
+    mixture = _published_mixture(imaged)
+    progress(0.5)
+    taught = lessons(pairs, atlas.MOST_FRAMES)
+    cue = best_cue(taught)
+    shapes = atlas.fit_atlas(taught, cue)
+    progress(0.9)
+    enrolled = enrollment.enroll(shapes, lessons(pairs, enrollment.MOST_FRAMES), cue)
+    low, high = np.percentile(imaged.points[imaged.speech], [0.1, 99.9], axis=0)
+    bounds = np.array([low - MARGIN * (high - low), high + MARGIN * (high - low)], np.float32)
+    model = Model("reference", tuple(columns[k] for k in tongue), enrolled.mapper, bounds, cue, usual_echo(taught, cue))
+    used = tuple(sorted({*own, *(take.id for take, _ in pairs)}))
+    left_out = tuple((take.id, alignment.problem) for take, alignment in aligned if take.id not in used)
+    return Reference(tuple(columns), used, left_out, measured, imaged, eigen, mixture, shapes, model)

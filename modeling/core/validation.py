@@ -1,6 +1,7 @@
-"""Cross-validation by prompt."""
+"""The paper's error on prompts that a model was not fitted to."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,8 +10,30 @@ from modeling.core.adaptation import adapt
 from modeling.core.alignment import align
 from modeling.core.features import Take
 from modeling.core.metrics import Comparison, Scores, score
-from modeling.core.model import map_take
+from modeling.core.model import Model, locate, map_take
+from modeling.core.pairing import Alignment
 from modeling.core.reference import Progress, Reference
+
+
+def split(prompts: Iterable[str], folds: int, seed: int = 0) -> list[set[str]]:
+    """Prompts dealt at random into at most `folds` sets of nearly equal size."""
+    ordered = sorted(set(prompts))
+    shuffled = [ordered[k] for k in np.random.default_rng(seed).permutation(len(ordered))]
+    return [set(shuffled[fold::folds]) for fold in range(min(folds, len(shuffled)))]
+
+
+def compare(model: Model, takes: Sequence[Take], alignments: Mapping[str, Alignment]) -> list[Comparison]:
+    """The model's tongue beside the reference's, over the speech of each take."""
+    groups = defaultdict(list)
+    for take in takes:
+        groups[take.mounting].append(take.features)
+    mountings = {name: locate(model, group) for name, group in groups.items()}
+    found = []
+    for take in takes:
+        alignment, mapped = alignments[take.id], map_take(model, take.features, mountings[take.mounting])
+        frames = np.flatnonzero(alignment.speech)
+        found.append(Comparison(mapped.points[frames], alignment.points[frames], alignment.phones[frames]))
+    return found
 
 
 def cross_validate(
@@ -19,19 +42,23 @@ def cross_validate(
     method: str = "default",
     folds: int = 5,
     progress: Progress | None = None,
+    train: Sequence[Take] | None = None,
 ) -> Scores:
-    prompts, table, results = sorted({take.prompt for take in takes}), reference.imaged, []
-    for fold in range(folds):
-        held = set(prompts[fold::folds])
-        model = adapt(reference, [take for take in takes if take.prompt not in held], method).model
-        for take in takes:
-            if take.prompt in held and (paths := align(reference, take).paths):
-                rows = np.rint(paths[0]).astype(int)
-                keep = np.flatnonzero(table.speech[rows] & take.allowed() & take.imaged())
-                rows = rows[keep]
-                results.append(
-                    Comparison(map_take(model, take.features).points[keep], table.points[rows], table.phones[rows])
-                )
+    """Scores each of `takes` with a model fitted to `train` (by default the same takes) less its fold's prompts."""
+    alignments = {take.id: align(reference, take) for take in takes}
+    scored = sorted((take for take in takes if not alignments[take.id].problem), key=lambda take: take.id)
+    train = takes if train is None else train
+    trained = alignments if train is takes else {take.id: align(reference, take) for take in train}
+    results = []
+    for fold, held in enumerate(split((take.prompt for take in scored), folds)):
+        if progress:
+            progress(fold / folds)
+        try:
+            model = adapt(reference, [take for take in train if take.prompt not in held], method, trained).model
+        except Refusal:
+            results = []
+            break
+        results += compare(model, [take for take in scored if take.prompt in held], alignments)
     if not results:
-        raise Refusal("There are too few prompts to measure the error.")
+        raise Refusal("There is too little valid speech to hold any of it out and measure the error.")
     return score(results, reference.columns)

@@ -1,0 +1,119 @@
+"""The default method's model: a speaker's surface registered onto the reference's, blended with their appearance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.dsp.fan import Fan
+from modeling.core import appearance
+from modeling.core.archive import storable
+from modeling.core.gmm import Mixture
+from modeling.core.images import PICTURE_FAN
+from modeling.core.surface import registration
+from modeling.core.surface.inference import NoisyRegression, Posterior
+from modeling.core.surface.outline import Outlines, evenly
+from modeling.core.surface.registration import ARM, COARSE_TO_FINE, STILL, Warp, posed
+from modeling.core.surface.shapes import ShapeSpace
+
+LEEWAY = np.array([6.0, 6.0, 0.3, 6.0])  # of a pose, in mm
+PICTURE_LEEWAY = np.array([8.0, 8.0, 5.0, 6.0])  # a picture's crop sets its scale
+DOUBT = 0.3  # mm² that neither estimate knows of
+
+
+@storable
+@dataclass(frozen=True)
+class Shift:
+    """How far the probe sits from where it did in the takes that the model learnt most from."""
+
+    mm: float = 0.0  # by which the tongue's surface has moved in the image
+    degrees: float = 0.0
+    moved: bool = False  # by more than this many images could show by chance
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Mounting:
+    pose: NDArray  # (4,)
+    shift: Shift
+
+
+UNMOVED = Mounting(STILL, Shift())
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """One speaker's tongue, in the reference's terms."""
+
+    space: ShapeSpace
+    warp: Warp
+    joint: Mixture  # on (shape, points), widened by what the warp leaves unexplained
+    habits: Mixture  # on shapes: the speaker's own, at rest too, and then the reference's
+    fan: Fan  # of the first mounting
+
+    @cached_property
+    def _regressions(self) -> tuple[NoisyRegression, NoisyRegression]:
+        return NoisyRegression(self.joint), NoisyRegression(self.habits)
+
+    def explain(self, outlines: Outlines, pose: NDArray) -> Posterior:
+        moved = Outlines(posed(outlines.points, pose, self.warp.centre), outlines.spread)
+        shapes = self.space.see(self.warp(moved))
+        return self._regressions[0].infer(shapes.values, shapes.noise)
+
+    def locate(self, outlines: Outlines, fan: Fan, seconds: float, most: int = 240) -> Mounting:
+        """The mounting of outlines that span `seconds`."""
+        outlines, start = outlines[evenly(len(outlines), most)], STILL
+        if PICTURE_FAN in (fan, self.fan) and len(outlines):
+            start = self._rough_growth(outlines)
+        return self.follow(outlines, fan, seconds, start, COARSE_TO_FINE)
+
+    def follow(self, outlines: Outlines, fan: Fan, seconds: float, start: NDArray, blurs: Sequence[float]) -> Mounting:
+        """The same, by one step from the pose `start` for each of `blurs`."""
+        if not len(outlines):
+            return UNMOVED
+        leeway = PICTURE_LEEWAY if PICTURE_FAN in (fan, self.fan) else LEEWAY
+        evidence, habits = min(1 + 2 * seconds, 40), self._regressions[1]
+        pose = registration.fit_pose(self.space, habits, self.warp, outlines, evidence, STILL, leeway, start, blurs)
+        surface = self.space.outline / self.warp.scale
+        surface += self.warp.centre - surface.mean()
+        mm = float(np.sqrt(np.mean(np.abs(posed(surface, pose, self.warp.centre) - surface) ** 2)))
+        degrees = float(np.degrees(np.arctan2(pose[3], ARM + pose[2])))
+        return Mounting(pose, Shift(mm, degrees, bool(mm > 1.2 + 2 / np.sqrt(max(seconds, 0.1)))))
+
+    def view(self, fan: Fan, mounting: Mounting) -> appearance.View:
+        if fan == self.fan and not mounting.shift.moved:
+            return None
+        return appearance.view(self.fan, fan, mounting.pose, self.warp.centre)
+
+    def _rough_growth(self, outlines: Outlines) -> NDArray:
+        """The pose that brings the outlines to the usual depth by growth about the probe."""
+        growth = abs(self.warp.centre[0]) / max(abs(outlines.mean().mean()), 1) - 1
+        centre = self.warp.centre[0] * growth
+        return np.array([centre.real, centre.imag, growth * ARM, 0])
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Registered:
+    anatomy: Anatomy
+    appearance: appearance.Appearance
+    excess: float  # mm² by which this speaker's surfaces predict worse than their own variance says
+    farthest: float  # the distance from the reference's shapes past which a shape is unlike them
+
+    def explain(
+        self, images: NDArray, outlines: Outlines, pose: NDArray, seen: appearance.View
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """Points (n, C), their variance (n,) and their strangeness (n,), which is over 1 for an unlike shape.
+
+        Each estimate counts by its precision, and counts less the less familiar the image is to it.
+        """
+        surface = self.anatomy.explain(outlines, pose)
+        points, variances, distance = self.appearance.explain(appearance.thumbnails(images, seen))
+        first = (surface.variance + self.excess + DOUBT) * np.maximum(surface.distance / 1.5, 1)
+        second = 1.7 * (variances.mean(axis=1) + DOUBT) * np.maximum(distance, 1) ** 3
+        share, gap = first / (first + second), points - surface.mean
+        variance = share * second + share * (1 - share) * (gap**2).mean(axis=1)
+        return surface.mean + share[:, None] * gap, variance, surface.distance / self.farthest
