@@ -27,7 +27,7 @@ def find_speech(take: Take) -> NDArray[np.bool_]:
 
 
 def comparable(cepstra: NDArray, speech: NDArray) -> NDArray[np.float32]:
-    """Cepstra (n, 26) without what the voice, room and gain add to all `speech` (n,), and with their slopes stressed."""
+    """Cepstra (n, 26) without what the voice, room and gain add to all `speech` (n,), their slopes stressed."""
     return (cepstra - cepstra[speech if speech.any() else ~speech].mean(axis=0)) * _WEIGHTS
 
 

@@ -1,4 +1,4 @@
-"""What modelling keeps of a take: small images, their surfaces and cepstra. None depends on a model, so all can be cached."""
+"""What modelling keeps of a take: small images, their surfaces and cepstra, none of which depends on a model."""
 
 from dataclasses import dataclass, field
 

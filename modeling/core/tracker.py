@@ -43,7 +43,7 @@ class Tracker:
         self._mount(mounting or UNMOVED)
 
     def step(self, frame: NDArray, time: float) -> Estimate:
-        """`frame` is uint8 (lines, samples), or an upright picture if there is no fan. A time that goes back restarts."""
+        """`frame` is uint8 (lines, samples), or an upright picture if there is no fan."""
         image = shrink(frame, self._raw_fan)[None]
         traces = trace(image, self.model.cue)
         if time < self._time:
