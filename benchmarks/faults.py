@@ -65,9 +65,12 @@ def run(report: Report) -> None:
     visit = sorted((report.scratch / "lab/recordings" / lab.CHILD / "visit-1").iterdir())
     files, kills = visit[: 5 * TAKES_AN_UPLOAD], 12 if report.quick else 100
     with postgres() as server, Redis() as redis:
-        with scratch_database(server) as database, small_disk(report.scratch / "disk") as disk:
-            with Installation(disk / "home", database, redis.url) as site:
-                survive(report, "PostgreSQL and Redis", site, files, kills, redis)
+        with (
+            scratch_database(server) as database,
+            small_disk(report.scratch / "disk") as disk,
+            Installation(disk / "home", database, redis.url) as site,
+        ):
+            survive(report, "PostgreSQL and Redis", site, files, kills, redis)
         with small_disk(report.scratch / "disk") as disk, Installation(disk / "home") as site:
             survive(report, "SQLite", site, files, kills // 2, None)
         with scratch_database(server) as database, Installation(report.scratch / "pg", database, redis.url) as site:
