@@ -134,6 +134,7 @@ class _Sheet:
             error=given.error if wrong else "",
             note=given.note,
             kind=given.kind,
+            blind=self.blind,
             user_id=user.pk if user else None,
             rater=rater,
             key=given.key or uuid.uuid4().hex,

@@ -5,7 +5,8 @@ Read the verdicts in the order in which they arrived, less those that were undon
 1. Each rater has one vote: their latest rating. "Cannot judge" is no vote.
 2. If all votes agree, that is the verdict. If they differ, the item is disputed.
 3. A settlement sets all earlier votes aside and becomes its author's vote. A later rating can dispute it again.
-4. A verdict from a table sets all earlier votes aside too, and stands until somebody votes after it.
+4. A verdict from a table sets all earlier votes aside too, and gives way to the next vote. A blind rater has not
+   seen it, so their vote stands beside it.
 """
 
 from collections.abc import Iterable
@@ -36,6 +37,8 @@ class Given(Protocol):
     def value(self) -> str: ...
     @property
     def undoes(self) -> str: ...
+    @property
+    def blind(self) -> bool: ...
     @property
     def produced(self) -> str: ...
     @property
@@ -76,7 +79,7 @@ def in_force(history: Iterable[V]) -> tuple[str, list[V]]:
     for verdict in standing(history):
         if verdict.kind != Kind.RATING:
             latest.clear()
-        elif verdict.value in VOTES:
+        elif verdict.value in VOTES and not verdict.blind:
             latest.pop(None, None)
         latest.pop(_author(verdict), None)
         latest[_author(verdict)] = verdict

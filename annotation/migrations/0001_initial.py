@@ -185,6 +185,7 @@ class Migration(migrations.Migration):
                         choices=[("rating", "rating"), ("settlement", "settlement"), ("table", "table")], max_length=10
                     ),
                 ),
+                ("blind", models.BooleanField(default=False)),
                 ("rater", models.CharField(max_length=160)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("key", models.CharField(max_length=64)),

@@ -69,6 +69,7 @@ class Verdict(models.Model):
     error = models.CharField(max_length=16, choices=Error, blank=True)
     note = models.TextField(blank=True)
     kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in rule.Kind])
+    blind = models.BooleanField(default=False)  # the rater could not see what others had said
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="verdicts")
     rater = models.CharField(max_length=160)  # the user's name, which outlives their account
     at = models.DateTimeField(default=timezone.now)

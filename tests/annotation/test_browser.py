@@ -103,6 +103,9 @@ def test_looping_a_phone_slowly_beside_the_reference(clinic, sign_in):
     page = sign_in()
     phone = page.request.get(f"/takes/{clinic.takes[0]}/state").json()["tiers"][1]["labels"][1]
     showing(page, clinic.takes[0], f"/takes/{clinic.takes[0]}/?label={phone['id']}")
+    press(page, "Shift+ArrowUp")
+    expect(page.locator("#target")).to_have_text(f"“{page.inner_text('#prompt')}”")
+    page.locator(".tier:nth-child(2) .label").nth(1).click()
     press(page, "c", "s", "l")
     expect(page.locator("#reference-caption")).to_contain_text("Reference DEMO-REF: frame")
     times = page.evaluate("""async () => {

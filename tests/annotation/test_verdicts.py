@@ -87,6 +87,14 @@ def test_a_verdict_on_a_word_is_not_one_on_its_vowel(take):
     assert sorted(Span.objects.values_list("target", "verdict")) == [("", "mispronounced"), ("i", "valid")]
 
 
+def test_a_blind_rater_disputes_a_table_and_does_not_overrule_it(take, corpus, member):
+    corpus.blind_rating = True
+    corpus.save()
+    give(None, take, "mispronounced", kind="table")
+    give(member("annotator"), take, "valid")
+    assert take.verdict == "disputed"
+
+
 def test_who_may_judge_and_settle(take, corpus, member):
     for client in (member(None), member("researcher"), member("therapist")):
         with pytest.raises(Refusal):

@@ -12,10 +12,10 @@ KINDS = {":": "rating", "!": "settlement", "#": "table"}
 
 
 def history(text):
-    """ "a:v" is a's rating, "a!v" a settlement, "a#v" a table's row, and "a:w0" undoes the first verdict."""
+    """ "a:v" is a's rating, "A:v" a blind one, "a!v" a settlement, "a#v" a table's row; "a:w0" undoes the first."""
     return [
-        SimpleNamespace(key=str(index), rater=word[0], kind=KINDS[word[1]], value=VALUES[word[2]], undoes=word[3:])
-        for index, word in enumerate(text.split())
+        SimpleNamespace(key=str(n), rater=who, kind=KINDS[kind], value=VALUES[value], undoes=key, blind=who.isupper())
+        for n, (who, kind, value, key) in enumerate((*word[:3], word[3:]) for word in text.split())
     ]
 
 
@@ -42,6 +42,8 @@ def history(text):
         ("x#v y#m", "mispronounced"),
         ("x#v a:m", "mispronounced"),
         ("x#v a:c", "valid"),
+        ("x#m A:v", "disputed"),
+        ("x#v A:v", "valid"),
         ("x#v a:m a:w", "valid"),
         ("a:m x#v y#w", "mispronounced"),
     ],

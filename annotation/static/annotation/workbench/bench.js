@@ -30,6 +30,12 @@ class Bench extends EventTarget {
     return state.tiers.find((tier) => tier.role === role)?.labels ?? [];
   }
 
+  // Words, then phones, then the others.
+  get tiers() {
+    const rank = ({ role }) => ["words", "phones", "other"].indexOf(role);
+    return this.state.tiers.toSorted((a, b) => rank(a) - rank(b));
+  }
+
   // The part of a take that a label or a span is, with both if they belong together.
   part({ label, span }, state = this.state) {
     const judged = state.spans.find((one) => one.id === span || (label && one.label === label));

@@ -7,7 +7,7 @@ import { $, say, warn } from "./dom.js";
 import { openReference } from "./pictures.js";
 import { pan } from "./timeline.js";
 
-const STREAMS = { ultrasound: "Ultrasound", ema: "EMA", contour: "Contours" };
+const STREAMS = { ultrasound: "Ultrasound", ema: "EMA", contour: "Contours alone" };
 const successors = new Map(); // "take revision" -> the revision that our own edit of it made
 let previous = Promise.resolve();
 

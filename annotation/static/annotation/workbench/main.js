@@ -30,8 +30,9 @@ function keyName(event) {
 document.addEventListener("keydown", (event) => {
   const command = byKey.get(keyName(event));
   const pressing = event.key === " " && event.target.matches("button, input[type=checkbox]");
+  const scrolling = /^(Arrow|Page)/.test(event.key) && event.target.id === "details" && event.target.scrollHeight > event.target.clientHeight;
   const browserKey = event.altKey && (event.key in NAMES || /^\w$/.test(event.key));
-  if (!command || pressing || browserKey || document.querySelector("dialog[open]")) return;
+  if (!command || pressing || scrolling || browserKey || document.querySelector("dialog[open]")) return;
   event.preventDefault();
   if (!(event.repeat && command.right)) perform(command);
 });

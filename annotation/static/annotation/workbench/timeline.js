@@ -74,10 +74,11 @@ function drawLabels() {
     ...guesses.map((one) => box("mark guess", `${one.produced}?`, `The machine suggests: ${WORDS[one.suggestion]}`, one, { time: middle(one) })),
     ...spans.map((one) => box(`mark ${one.verdict}`, `${SIGNS[one.verdict]}${one.produced}`, WORDS[one.verdict], one, { span: one.id })),
   ];
-  const rank = ({ role }) => ["words", "phones", "other"].indexOf(role);
-  const tiers = state.tiers.toSorted((a, b) => rank(a) - rank(b)).map((tier) => lane(tier.name, tier.labels.filter(inView).map(label)));
+  const tiers = bench.tiers.map((tier) => lane(tier.name, tier.labels.filter(inView).map(label)));
   tiers.splice(state.tiers.filter(({ role }) => role !== "other").length, 0, lane("Verdicts", marks));
   $("tiers").replaceChildren(...tiers);
+  if (selection?.tier?.role === "other") $("tiers").querySelector(".selected")?.parentElement.scrollIntoView({ block: "nearest" });
+  else if (selection) $("tiers").scrollTop = 0;
   drawShades(selection);
 }
 

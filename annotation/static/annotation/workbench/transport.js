@@ -38,20 +38,25 @@ export function pick(part) {
   else player.seek(middle(part));
 }
 
-// The next or previous label in the selected tier, or among the phones. With none selected, it starts at the cursor.
+// The next or previous label in the selected tier or among the phones; in a take with none, the next judged stretch.
 export function pickNeighbour(step) {
   const chosen = bench.selection;
   const labels = chosen?.tier?.labels ?? bench.tier("phones").filter((label) => label.phone);
-  if (!labels.length) return say("This take has no phone labels. Mark a stretch with I and O.");
+  const [kind, items] = labels.length ? ["label", labels] : ["span", bench.state.spans.filter((span) => span.verdict)];
+  if (!items.length) return say("This take has no phone labels. Mark a stretch with I and O.");
   const time = player.playing ? (step > 0 ? 0 : Infinity) : player.time;
-  const near = step > 0 ? (labels.find((label) => label.end > time) ?? labels[0]) : (labels.findLast((label) => label.start < time) ?? labels.at(-1));
-  const label = chosen?.label ? labels[labels.indexOf(chosen.label) + step] : near;
-  if (label) pick(bench.part({ label: label.id }));
+  const near = step > 0 ? (items.find(({ end }) => end > time) ?? items[0]) : (items.findLast(({ start }) => start < time) ?? items.at(-1));
+  const item = chosen?.[kind] ? items[items.indexOf(chosen[kind]) + step] : near;
+  if (item) pick(bench.part({ [kind]: item.id }));
 }
 
-export function pickInTier(role) {
-  const label = bench.tier(role).find(holding(player.time));
-  if (label) pick(bench.part({ label: label.id }));
+// The label nearest to the cursor in the tier above or below. With none selected, up is the words and down the phones.
+export function pickInTier(step) {
+  const tiers = bench.tiers.filter(({ labels }) => labels.length);
+  const from = tiers.indexOf(bench.selection?.tier);
+  const tier = from >= 0 ? tiers[from + step] : ((step > 0 && tiers.find(({ role }) => role === "phones")) || tiers[0]);
+  const distance = ({ start, end }) => Math.max(start - player.time, player.time - end, 0);
+  if (tier) pick(bench.part({ label: tier.labels.reduce((a, b) => (distance(b) < distance(a) ? b : a)).id }));
 }
 
 // Makes the cursor one edge of a selected stretch.
