@@ -25,6 +25,15 @@ if TYPE_CHECKING:
 
 MOST_POINTS, MOST_SENSORS = 101, 24
 MEASURED_ROWS = 5000  # in one batch
+MEASURES = {
+    "coils": "Coils: measured, or else predicted",
+    "measured-coils": "Coils: measured only",
+    "predicted-coils": "Coils: predicted only",
+    "contour": "Tongue contour",
+    "eigentongues": "EigenTongues",
+    "f0": "F0",
+    "formants": "Formants",
+}
 _WHERE = "corpus speaker session take"
 USUAL_FIELDS = {
     Unit.PHONE: f"{_WHERE} duration phone text previous next word position verdict produced take.verdict prompt",
@@ -55,7 +64,7 @@ def chosen_measures(search: Search, wanted: Wanted) -> list["Measure"]:
         raise Refusal(f"Measures are taken at 1 to {MOST_POINTS} points.")
     if not (names := listed(wanted.measures)):
         return []
-    from research.measures.kinds import MEASURES  # brings in the modelling libraries
+    from research.measures.kinds import KINDS  # brings in the modelling libraries
 
     for name in names:
         if name not in MEASURES:
@@ -64,7 +73,7 @@ def chosen_measures(search: Search, wanted: Wanted) -> list["Measure"]:
     sensors = tuple(dict.fromkeys(map(column_key, listed(wanted.sensors))))
     if sum("coils" in name for name in names) > 1 or len(sensors) > MOST_SENSORS:
         raise Refusal(f"Ask for one kind of coils at a time, and for at most {MOST_SENSORS} sensors.")
-    return [MEASURES[name](search.scope, sensors) for name in names]
+    return [KINDS[name](search.scope, sensors) for name in names]
 
 
 def column_name(ref: Ref) -> str:
@@ -141,12 +150,12 @@ def counts_table(search: Search, by: str) -> Table:
     return Table(columns | {"hits": int}, [[[*values, count] for values, count in counts]])
 
 
-def log_viewed(user: access.Who, speakers: Sequence[Speaker]) -> None:
+def log_viewed(user: access.Who, speakers: Iterable[Speaker], what: str = "query result") -> None:
     """The query's text stays out of the log, as it may name a speaker."""
-    key = f"queried:{user.pk if user else ''}"
+    key = f"viewed:{user.pk if user else ''}:{what.replace(' ', ':')}"
     seen = cache.get(key, set())
     if fresh := [speaker for speaker in speakers if speaker.uid not in seen]:
-        audit.record(user, audit.Action.VIEWED, "query result", fresh)
+        audit.record(user, audit.Action.VIEWED, what, fresh)
         cache.set(key, seen | {speaker.uid for speaker in fresh}, audit.REPEAT_SECONDS)
 
 

@@ -32,7 +32,7 @@ def as_json(table: Table) -> Iterator[bytes]:
     yield b"\n]\n"
 
 
-class _Pipe(io.RawIOBase):
+class Pipe(io.RawIOBase):
     """A file whose bytes are taken away as they are written."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ def as_parquet(table: Table) -> Iterator[bytes]:
     from pyarrow import parquet
 
     types = {int: pa.int64(), float: pa.float64(), str: pa.string()}
-    schema, pipe = pa.schema([(name, types[kind]) for name, kind in table.columns.items()]), _Pipe()
+    schema, pipe = pa.schema([(name, types[kind]) for name, kind in table.columns.items()]), Pipe()
     with parquet.ParquetWriter(pipe, schema, compression="zstd") as writer:
         for rows in filter(None, table.batches):
             writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from research.views import kept, query, tokens
 
@@ -14,4 +14,5 @@ urlpatterns = [
     path("query/frozen/<int:pk>/delete", kept.delete_frozen, name="frozen-delete"),
     path("query/tokens/", tokens.listing, name="tokens"),
     path("query/tokens/<int:pk>/revoke", tokens.revoke, name="token-revoke"),
+    path("api/", include("research.api.urls")),
 ]

@@ -1,6 +1,34 @@
 """Settings of the REST API."""
 
+import os
 from typing import Any
 
-REST_FRAMEWORK: dict[str, Any] = {"DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"]}
-SPECTACULAR_SETTINGS: dict[str, Any] = {}
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "research.api.policies.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["research.api.policies.SignedIn"],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": os.environ.get("SAGITTAL_API_RATE", "1200/minute")},
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "research.api.policies.AnyAccept",
+    "DEFAULT_PAGINATION_CLASS": "research.api.policies.AfterId",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "research.api.policies.explain",
+}
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Sagittal",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Send a token in the header `Authorization: Bearer TOKEN`. It has its user's roles. "
+        "Times are in seconds and positions in millimetres. A refusal is a JSON object with a `detail`."
+    ),
+    "SCHEMA_PATH_PREFIX": "/api/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["research.api.policies.SignedIn"],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices are listed where they are used
+}

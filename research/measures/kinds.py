@@ -179,7 +179,7 @@ class Formants(Measure):
         return Plan(("formants", ceiling), partial(_of_sound, partial(acoustics.formants, ceiling=ceiling)), (ceiling,))
 
 
-MEASURES: dict[str, type[Measure]] = {
+KINDS: dict[str, type[Measure]] = {
     "coils": Coils,
     "measured-coils": MeasuredCoils,
     "predicted-coils": PredictedCoils,

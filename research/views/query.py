@@ -27,15 +27,6 @@ EXAMPLES = {
     "words [contains [s] [stop]]": "words with a cluster",
     "takes [ultrasound & !valid]": "takes with ultrasound that are not marked valid",
 }
-MEASURES = {
-    "coils": "Coils: measured, or else predicted",
-    "measured-coils": "Coils: measured only",
-    "predicted-coils": "Coils: predicted only",
-    "contour": "Tongue contour",
-    "eigentongues": "EigenTongues",
-    "f0": "F0",
-    "formants": "Formants",
-}
 
 
 def wanted_in(data: QueryDict) -> results.Wanted:
@@ -53,7 +44,7 @@ def _groups(request: HttpRequest, search: Search) -> str:
 def _hits(request: HttpRequest, search: Search) -> dict[str, Any]:
     page = Paginator(range(search.total), PAGE).get_page(request.GET.get("page"))
     lines = concordance.lines(search, search.page(PAGE, page.start_index() - 1))
-    results.log_viewed(request.user, list({line.visit.speaker for line in lines}))
+    results.log_viewed(request.user, {line.visit.speaker for line in lines})
     return {"page": page, "lines": lines, "playable": any(line.url for line in lines)}
 
 
@@ -114,7 +105,7 @@ def query(request: HttpRequest) -> HttpResponse:
         "fields": fields.FIELDS,
         "facts": [field + key for field, facts in scope.facts.items() for key in sorted(facts)],
         "examples": EXAMPLES,
-        "measures": MEASURES,
+        "measures": results.MEASURES,
     }
     if not text.strip():
         saved = SavedQuery.objects.filter(user=request.user.pk).order_by("-pk")

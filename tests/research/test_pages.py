@@ -4,7 +4,9 @@ import pytest
 
 from annotation.models import Queue
 from corpus.models import AuditEvent
-from research.views.query import EXAMPLES, MEASURES, TABS
+from research import results
+from research.measures import kinds
+from research.views.query import EXAMPLES, TABS
 
 
 @pytest.mark.parametrize("text", [*EXAMPLES, "[]", "words", "takes", "tier words"])
@@ -16,9 +18,7 @@ def test_every_view_shows_every_kind_of_hit(clinic, member, text):
 
 
 def test_the_page_offers_every_measure():
-    from research.measures import kinds
-
-    assert list(MEASURES) == list(kinds.MEASURES)
+    assert list(results.MEASURES) == list(kinds.KINDS)
 
 
 def test_a_mistake_is_marked_as_text_and_its_fix_is_a_link(clinic, member):

@@ -32,7 +32,7 @@ class Command(base.Command):
         parser.add_argument(
             "--measures",
             default="",
-            help="any of coils, measured-coils, predicted-coils, contour, eigentongues, f0, formants",
+            help=f"any of {', '.join(results.MEASURES)}",
         )
         parser.add_argument("--points", type=int, default=1, help="times in each hit to measure; default: the midpoint")
         parser.add_argument("--sensors", default="", help="the coils to measure; default: tongue, jaw and lips")

@@ -1,14 +1,8 @@
 import numpy as np
 import pytest
-import soundfile
 
-from corpus import speakers, takes
+from corpus import takes
 from corpus.errors import Refusal
-from corpus.formats.records import Item, Tier
-from corpus.importing.destination import Destination
-from corpus.importing.service import import_path
-from corpus.labels import add_tiers
-from corpus.models import Utterance
 from research.measures import acoustics, plots
 from research.measures.groups import mean_and_sd, summarise
 from research.measures.images import mean_images
@@ -17,42 +11,7 @@ from research.measures.sampling import at_times
 from research.results import Wanted
 from research.search.hits import Search
 from research.search.scope import Scope
-from tests.research.conftest import find
-
-RATE = 16000
-
-
-def vowel(seconds, f0=125, resonances=(500, 1500, 2500, 3500, 4500)):
-    from scipy.signal import lfilter
-
-    sound = lfilter([1], [1, -0.97], np.arange(int(seconds * RATE)) % (RATE // f0) == 0)
-    for frequency in resonances:
-        pole = np.exp((-np.pi * 60 + 2j * np.pi * frequency) / RATE)
-        sound = lfilter([1], np.poly([pole, pole.conjugate()]).real, sound)
-    return (sound - sound.mean()) / np.abs(sound).max() / 2
-
-
-@pytest.fixture
-def take(corpus, tmp_path):
-    """One second of a steady vowel. The tongue tip is at (10 t, 5) mm, and frame k of the ultrasound is all 10 + k."""
-    folder = tmp_path / "S1" / "first"
-    folder.mkdir(parents=True)
-    soundfile.write(folder / "one.wav", vowel(1), RATE)
-    coils = np.zeros((200, 12, 7), "<f4")
-    coils[:, 0, 0], coils[:, 0, 2] = np.arange(200) / 20, 5
-    coils[150:160] = 0
-    coils.tofile(folder / "one.pos")
-    np.repeat(np.arange(10, 60, dtype=np.uint8), 16 * 40).tofile(folder / "one.ult")
-    geometry = "NumVectors=16 PixPerVector=40 ZeroOffset=5 BitsPerPixel=8 Angle=0.1 Kind=0 PixelsPerMm=1"
-    (folder / "one.param").write_text("\n".join(f"{geometry} FramesPerSec=50 TimeInSecsOfFirstFrame=0".split()))
-    import_path(tmp_path, Destination(corpus))
-    take = Utterance.objects.get()
-    take.session.setup |= {"sensors": {"1": "tongue_tip"}}
-    take.session.save()
-    speakers.set_facts(take.session.speaker, {"sex": "male"})
-    spans = ((0.1, 0.3, "a"), (0.3, 0.5, "i"), (0.5, 0.7, "a"), (0.7, 0.85, "u"), (1.5, 1.7, "o"))
-    add_tiers(take, [Tier("phones", "interval", tuple(Item(*span) for span in spans))])
-    return take
+from tests.research.conftest import RATE, find, vowel
 
 
 def test_coils_are_read_at_the_midpoint_and_gaps_stay_gaps(take):

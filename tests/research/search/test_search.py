@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from django.db import connection
 
+from benchmarks.installation import CHECKOUT
 from corpus import speakers
 from corpus.errors import Refusal, Stale
 from corpus.formats.records import Item, Tier
@@ -123,3 +126,10 @@ def test_slow_database_work_is_stopped(db, monkeypatch):
 )
 def test_no_hits_come_with_a_hint(clinic, text, says):
     assert says in " ".join(hints(Search(Scope(None), text)))
+
+
+def test_every_query_in_the_manual_runs(clinic):
+    speakers.set_facts(clinic["C1"][0].session.speaker, {"sex": "female"})
+    table = (CHECKOUT / "docs/researcher.md").read_text().partition("## The language")[2].partition("###")[0]
+    queries = [query for cell in re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE) for query in cell.split("`")[1::2]]
+    assert sum(bool(find(query.replace("\\|", "|"))) for query in queries) > 12

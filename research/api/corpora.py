@@ -1,0 +1,184 @@
+"""Corpora: their members and audit log, and what goes into and out of them."""
+
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.fields import BooleanField, CharField, ChoiceField, FileField, IntegerField, ListField
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.tables import import_table
+from annotation.views.tables import UPLOAD_LIMIT
+from corpus import access, audit, speakers
+from corpus.access import Can
+from corpus.accounts import members
+from corpus.errors import Refusal
+from corpus.importing import tasks
+from corpus.importing.uploads import Upload
+from corpus.models import AuditEvent, Corpus, Membership
+from research.api.base import Filter, Id, JobShown, Resource, described, shape
+from research.exporting import service as exporting
+
+
+class CorpusShown(serializers.ModelSerializer):
+    role = serializers.SerializerMethodField(help_text="Yours.")
+
+    class Meta:
+        model = Corpus
+        fields = ["id", "name", "simulated", "blind_rating", "role"]
+
+    def get_role(self, corpus: Corpus) -> str:
+        return access.role(self.context["user"], corpus.pk) or ""
+
+
+class MemberShown(serializers.ModelSerializer):
+    name = CharField(source="user.username")
+
+    class Meta:
+        model = Membership
+        fields = ["name", "role", "may_watch"]
+
+
+class EventShown(serializers.ModelSerializer):
+    class Meta:
+        model = AuditEvent
+        fields = ["id", "at", "who", "action", "what", "speaker"]
+
+
+NAME = CharField(max_length=150)
+Invited = shape("Invited", name=NAME, role=ChoiceField(Membership.Role.values), may_watch=BooleanField(default=False))
+Events = shape(
+    "EventFilter",
+    who=Filter(),
+    speaker=Id(required=False),
+    action=ChoiceField(AuditEvent.Action.values, required=False),
+)
+Files = shape(
+    "Files",
+    files=ListField(child=FileField(allow_empty_file=True), min_length=1, help_text="A zip, or the files of takes."),
+    speaker=CharField(default="", allow_blank=True),
+    session=CharField(default="", allow_blank=True),
+    dry_run=BooleanField(default=False),
+)
+Exporting = shape(
+    "Exporting",
+    speaker=Id(required=False),
+    format=ChoiceField(list(exporting.FORMATS), default="textgrid"),
+    with_sound=BooleanField(default=False),
+)
+TableRead = shape("TableRead", added=IntegerField(), known=IntegerField(), blank=IntegerField())
+
+
+class Corpora(Resource):
+    def _shown(self, corpus: Corpus, status: int = 200) -> Response:
+        return Response(CorpusShown(corpus, context={"user": self.request.user}).data, status)
+
+    @described(CorpusShown(many=True))
+    def list(self, request: Request) -> Response:
+        """The corpora in which you have a role."""
+        return self.page(access.corpora(request.user), CorpusShown)
+
+    @described(CorpusShown)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        """One corpus."""
+        return self._shown(access.get_corpus(request, pk))
+
+    @described(CorpusShown, body=shape("NewCorpus", name=CharField(max_length=100)), status=201)
+    def create(self, request: Request) -> Response:
+        """Adds a corpus. Only the administrator may."""
+        return self._shown(members.add_corpus(request.user, self.given["name"]), 201)
+
+    @described(CorpusShown, body=shape("CorpusChange", blind_rating=BooleanField()))
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Turns blind rating on or off."""
+        corpus = access.get_corpus(request, pk, Can.MANAGE)
+        members.set_blind_rating(request.user, corpus, self.given["blind_rating"])
+        return self._shown(corpus)
+
+    @described(MemberShown(many=True))
+    @action(detail=True)
+    def members(self, request: Request, pk: int) -> Response:
+        """The members and their roles."""
+        return self.page(access.get_corpus(request, pk, Can.MANAGE).memberships.select_related("user"), MemberShown)
+
+    @described(shape("Invitation", login=CharField(allow_null=True)), body=Invited)
+    @members.mapping.post
+    def set_member(self, request: Request, pk: int) -> Response:
+        """Gives someone a role. A new user gets a one-time login."""
+        link = members.invite(request.user, access.get_corpus(request, pk, Can.MANAGE), **self.given)
+        return Response({"login": link and request.build_absolute_uri(link)})
+
+    @described(None, query=shape("Leaving", name=NAME), status=204)
+    @members.mapping.delete
+    def remove_member(self, request: Request, pk: int) -> Response:
+        """Takes someone's role away. Their verdicts stay."""
+        corpus = access.get_corpus(request, pk, Can.MANAGE)
+        member = get_object_or_404(corpus.memberships, user__username=self.given["name"])
+        members.set_role(request.user, corpus, member.user, "")
+        return Response(status=204)
+
+    @described(EventShown(many=True), query=Events)
+    @action(detail=True)
+    def audit(self, request: Request, pk: int) -> Response:
+        """Who viewed, changed or exported what."""
+        return self.page(access.get_corpus(request, pk, Can.MANAGE).audit_events.all(), EventShown)
+
+    @described(JobShown, body=Files, status=202)
+    @action(["post"], detail=True, url_path="import", parser_classes=[MultiPartParser])
+    def import_files(self, request: Request, pk: int) -> Response:
+        """Imports recordings in the background. The job's `result` is the report."""
+        corpus, user = access.get_corpus(request, pk, Can.CARE), request.user.pk or 0
+        upload = Upload.start(user, int(request.headers.get("Content-Length") or 0))
+        try:
+            given = self.given
+            names = {"speaker": ("speaker code", 100), "session": ("session name", 200)}
+            order = {key: given[key] and speakers.clean_name(given[key], *names[key]) for key in names}
+            if len({file.name for file in given["files"]}) < len(given["files"]):
+                raise Refusal("Two files have the same name: send their folders as a zip file.")
+            for file in given["files"]:
+                upload.write(file.name, 0, file.chunks())
+        except Exception:
+            upload.discard()
+            raise
+        audit.record(request.user, audit.Action.CHANGED, "import", [] if given["dry_run"] else [corpus])
+        kind = tasks.plan_upload if given["dry_run"] else tasks.import_upload
+        return self.queued(kind, corpus, {"token": upload.token, **order})
+
+    @described(("application/zip",), query=Exporting)
+    @action(detail=True)
+    def export(self, request: Request, pk: int) -> StreamingHttpResponse:
+        """The corpus, or one speaker, as a streamed zip file."""
+        corpus, given = access.get_corpus(request, pk, Can.EXPORT), self.given
+        speaker = access.get_speaker(request, given["speaker"], Can.EXPORT) if "speaker" in given else None
+        if speaker and speaker.corpus != corpus:
+            raise Refusal("That speaker is in another corpus.")
+        selection = exporting.select(request.user, corpus, speaker, given["format"], given["with_sound"])
+        headers = {"Content-Disposition": f'attachment; filename="{given["format"]}.zip"'}
+        return StreamingHttpResponse(exporting.as_zip(selection, given["format"]), "application/zip", headers=headers)
+
+    @described(TableRead, body=shape("VerdictTable", file=FileField()))
+    @action(["post"], detail=True, url_path="verdict-table", parser_classes=[MultiPartParser])
+    def verdict_table(self, request: Request, pk: int) -> Response:
+        """Imports a CSV or Excel table of verdicts, as `sagittal verdicts` does."""
+        corpus = access.get_corpus(request, pk, Can.JUDGE)
+        if (file := self.given["file"]).size > UPLOAD_LIMIT:
+            raise Refusal(f"The table is larger than {UPLOAD_LIMIT >> 20} MB: split it, or use the command.")
+        outcome = import_table(request.user, file.read(), file.name, corpus)
+        audit.record(request.user, audit.Action.CHANGED, "verdicts (table)", outcome.speakers)
+        return Response(TableRead(outcome).data)
+
+    @described(
+        shape("LoadedReference", speaker=IntegerField(), number=IntegerField()),
+        body=shape("ReferenceFile", file=FileField(), code=CharField(default="REF")),
+        status=201,
+    )
+    @action(["post"], detail=True, parser_classes=[MultiPartParser])
+    def reference(self, request: Request, pk: int) -> Response:
+        """Loads a reference that another installation saved."""
+        from modeling import sharing
+
+        corpus = access.get_corpus(request, pk, Can.MANAGE)
+        loaded = sharing.load(corpus, self.given["code"], self.given["file"].file, request.user)
+        return Response({"speaker": loaded.speaker_id, "number": loaded.number}, 201)

@@ -1,0 +1,211 @@
+"""Queries: their hits, counts, means and downloads; saved queries and frozen results."""
+
+from contextlib import nullcontext
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from numpy.typing import NDArray
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.fields import CharField, ChoiceField, DictField, FloatField, IntegerField, ListField, RegexField
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from corpus.access import Can
+from corpus.errors import Refusal
+from research import concordance, downloads, keeping, results
+from research.api.base import Resource, described, shape
+from research.api.policies import LARGEST_PAGE, USUAL_PAGE
+from research.models import FrozenResult, SavedQuery
+from research.search import limits
+from research.search.hints import hints
+from research.search.hits import Hit, Search
+from research.search.scope import Scope
+from research.tables import FORMATS
+
+MOST_ROWS = 50_000  # on a page
+Q = CharField(trim_whitespace=False, help_text="A query, such as `[velar stop] [front vowel]`.")
+BY = CharField(default="", allow_blank=True, max_length=500, help_text="Fields to group by: `phone,speaker.sex`.")
+WANTED = {
+    "fields": CharField(default="", allow_blank=True, max_length=2000, help_text="More columns: `speaker.age,rater`."),
+    "measures": CharField(default="", allow_blank=True, max_length=200, help_text=f"Of {', '.join(results.MEASURES)}."),
+    "sensors": CharField(default="", allow_blank=True, max_length=500, help_text="Default: tongue, jaw and lips."),
+    "points": IntegerField(default=1, min_value=1, max_value=results.MOST_POINTS, help_text="1 is the midpoint."),
+}
+FORMAT = ChoiceField(list(FORMATS), default="csv")
+FILES = tuple(kind.partition(";")[0] for kind, _ in FORMATS.values())
+NOTES = ListField(child=CharField())
+ROWS = ListField(child=DictField())
+GRID = ListField(child=ListField(child=FloatField(allow_null=True)), help_text="By point, then by column.")
+
+Paged = shape(
+    "HitsAsked",
+    q=Q,
+    **WANTED,
+    limit=IntegerField(default=USUAL_PAGE, min_value=1, max_value=LARGEST_PAGE, help_text="Hits on a page."),
+    cursor=RegexField(r"^\d{1,18}_\d{1,18}_-?\d+(\.\d+)?(e[-+]\d+)?_\d{1,18}$", required=False, max_length=100),
+)
+HitPage = shape("HitPage", count=IntegerField(), next=CharField(allow_null=True), notes=NOTES, results=ROWS)
+Means = shape(
+    "Means",
+    columns=ListField(child=CharField()),
+    points=ListField(child=FloatField()),
+    groups=shape("Group", name=CharField(), hits=IntegerField(), mean=GRID, sd=GRID)(many=True),
+    notes=NOTES,
+)
+Image = shape("Image", name=CharField(), hits=IntegerField(), png=CharField(help_text="A data URL."))
+Images = shape("Images", images=Image(many=True), notes=NOTES)
+
+
+def _wanted(given: dict[str, Any]) -> results.Wanted:
+    return results.Wanted(**{field.name: given[field.name] for field in fields(results.Wanted) if field.name in given})
+
+
+def with_nulls(values: NDArray) -> list:
+    """JSON has no NaN."""
+    return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
+
+
+class Hits(Resource):
+    pagination_class = None
+
+    @described(HitPage, query=Paged, operation_id="hits_list")
+    def list(self, request: Request) -> Response:
+        """A page of hits: a row for each, or for each point in each. Follow `next` until it is null."""
+        search, limit = Search(Scope(request.user), self.given["q"]), self.given["limit"]
+        result = results.Result(search, _wanted(self.given))
+        if result.measures and limit * result.points > MOST_ROWS:
+            raise Refusal(f"A page holds at most {MOST_ROWS:,} rows: lower the limit, or download the table.")
+        if "cursor" in self.given:
+            session, take, start, label = self.given["cursor"].split("_")
+            hits = search.after(Hit(int(session), int(take), float(start), int(label), 0), limit + 1)
+        else:
+            hits = search.page(limit + 1)
+        following = None
+        if len(hits) > limit:
+            following = replace_query_param(request.build_absolute_uri(), "cursor", "_".join(map(str, hits[-2][:4])))
+        with limits.long_work() if result.measures else nullcontext():
+            rows = [*result.table(hits[:limit]).records()]
+        results.log_viewed(request.user, {search.scope.visits[hit.session].speaker for hit in hits[:limit]})
+        notes = search.notes + ([] if search.total else hints(search))
+        return Response({"count": search.total, "next": following, "notes": notes, "results": rows})
+
+    @described(FILES, query=shape("DownloadAsked", q=Q, **WANTED, by=BY, format=FORMAT))
+    @action(detail=False)
+    def download(self, request: Request) -> HttpResponseBase:
+        """Every hit as one streamed table or, with `by`, the counts. It needs the right to export."""
+        given = self.given
+        return downloads.of_query(request.user, given["q"], _wanted(given), given["format"], given["by"])
+
+    @described(shape("Counts", notes=NOTES, results=ROWS), query=shape("CountsAsked", q=Q, by=BY))
+    @action(detail=False)
+    def counts(self, request: Request) -> Response:
+        """The number of hits in each group, the largest first."""
+        search = Search(Scope(request.user), self.given["q"])
+        table = results.counts_table(search, self.given["by"])
+        results.log_viewed(request.user, search.speakers)
+        return Response({"notes": search.notes, "results": [*table.records()]})
+
+    @described(Means, query=shape("MeansAsked", q=Q, by=BY, **{k: v for k, v in WANTED.items() if k != "fields"}))
+    @action(detail=False)
+    def means(self, request: Request) -> Response:
+        """The mean and standard deviation of one measure in each group: what the plots show."""
+        from research.measures.groups import summarise
+
+        search = Search(Scope(request.user), self.given["q"])
+        summary = summarise(search, _wanted(self.given), self.given["by"])
+        results.log_viewed(request.user, search.speakers)
+        groups = [
+            vars(group) | {"mean": with_nulls(group.mean), "sd": with_nulls(group.sd)} for group in summary.groups
+        ]
+        return Response(vars(summary) | {"groups": groups})
+
+    @described(Images, query=shape("ImagesAsked", q=Q, by=BY))
+    @action(detail=False)
+    def images(self, request: Request) -> Response:
+        """The mean ultrasound image of each group. It needs the right to listen and watch."""
+        from research.measures.images import mean_images
+
+        search = Search(Scope.granted(request.user, Can.WATCH), self.given["q"])
+        images, notes = mean_images(search, self.given["by"])
+        results.log_viewed(request.user, search.speakers)
+        return Response(Images({"images": images, "notes": notes}).data)
+
+    @described(shape("Queue", url=CharField()), body=shape("QueueAsked", q=Q), status=201)
+    @action(["post"], detail=False)
+    def queue(self, request: Request) -> Response:
+        """Makes a review queue of the hits, and gives the address of its page."""
+        return Response(
+            {"url": request.build_absolute_uri(concordance.review_queue(request.user, self.given["q"]))}, 201
+        )
+
+
+class SavedShown(serializers.ModelSerializer):
+    q = CharField(source="text")
+
+    class Meta:
+        model = SavedQuery
+        fields = ["id", "name", "q", "created"]
+
+
+class SavedQueries(Resource):
+    @described(SavedShown(many=True))
+    def list(self, request: Request) -> Response:
+        """Your saved queries."""
+        return self.page(SavedQuery.objects.filter(user=request.user.pk), SavedShown)
+
+    @described(SavedShown, body=shape("ToSave", name=CharField(max_length=200), q=Q), status=201)
+    def create(self, request: Request) -> Response:
+        """Saves a query."""
+        return Response(SavedShown(keeping.save_query(request.user, self.given["name"], self.given["q"])).data, 201)
+
+    @described(None, status=204)
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Deletes a saved query."""
+        get_object_or_404(SavedQuery, pk=pk, user=request.user).delete()
+        return Response(status=204)
+
+
+class FrozenShown(serializers.ModelSerializer):
+    q = CharField(source="text")
+
+    class Meta:
+        model = FrozenResult
+        fields = ["id", "name", "q", "wanted", "ready", "job", "speakers", "created"]
+
+
+class FrozenResults(Resource):
+    def _frozen(self, pk: int) -> FrozenResult:
+        return get_object_or_404(keeping.frozen_results(self.request.user), pk=pk)
+
+    @described(FrozenShown(many=True))
+    def list(self, request: Request) -> Response:
+        """Your frozen results."""
+        return self.page(keeping.frozen_results(request.user), FrozenShown)
+
+    @described(FrozenShown)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        """One frozen result. It can be downloaded once it is `ready`."""
+        return Response(FrozenShown(self._frozen(pk)).data)
+
+    @described(FrozenShown, body=shape("ToFreeze", name=CharField(max_length=200), q=Q, **WANTED), status=201)
+    def create(self, request: Request) -> Response:
+        """Freezes a query's table."""
+        frozen = keeping.freeze(request.user, self.given["name"], self.given["q"], _wanted(self.given))
+        return Response(FrozenShown(frozen).data, 201)
+
+    @described(FILES, query=shape("FrozenAsked", format=FORMAT))
+    @action(detail=True)
+    def download(self, request: Request, pk: int) -> HttpResponseBase:
+        """The table as it was frozen, less the speakers whom you may no longer export."""
+        return downloads.of_frozen(request.user, self._frozen(pk), self.given["format"])
+
+    @described(None, status=204)
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Deletes a frozen result for good."""
+        keeping.discard(self._frozen(pk))
+        return Response(status=204)
