@@ -56,8 +56,8 @@ def _entries(path: Path, changed: int, size: int) -> dict[str, list[Line]]:
     for number, line in lines[1:]:
         if entry is None:
             name = PureWindowsPath(line.strip().strip('"')).stem.lstrip("*")
-            if name in entries:
-                raise Refusal(f"{path.name} names a take for the second time on line {number}.")
+            if name in entries or not 0 < len(name) <= 255:
+                raise Refusal(f"Line {number} of {path.name} names a take for the second time, or names none.")
             entry = entries[name] = []
         elif line.strip() == ".":
             entry = None

@@ -8,30 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import Refusal
-from corpus.formats import audio
-from corpus.formats.files import MEGABYTE, checked_size, read_head, reading
+from corpus.formats import audio, matlab
+from corpus.formats.files import reading
 from corpus.formats.records import Clock, Item, Stream, Take, Tier, Tracks
 from corpus.formats.textgrid import checked_labels
 
-MVIEW_LIMIT = 500 * MEGABYTE
-
 
 def _elements(path: Path) -> dict[str, dict[str, Any]]:
-    from scipy.io import loadmat
-
-    checked_size(path, MVIEW_LIMIT)
-    if read_head(path).startswith(b"MATLAB 7.3"):
-        raise Refusal(f"{path.name} is a version 7.3 MATLAB file: save it again with -v7.")
-    for value in loadmat(path, simplify_cells=True).values():
-        elements = _listed(value)
-        if elements and all({"NAME", "SRATE", "SIGNAL"} <= element.keys() for element in elements):
-            return {str(element["NAME"]).strip(): element for element in elements}
+    for elements in map(_listed, matlab.variables(path)):
+        if elements and {"NAME", "SRATE", "SIGNAL"} <= elements[0].keys():
+            return {element["NAME"].strip(): element for element in elements}
     raise Refusal(f"{path.name} is not an MVIEW file: it has no structs with NAME, SRATE and SIGNAL.")
 
 
 def _listed(value: object) -> list[dict[str, Any]]:
-    """MATLAB's array of one struct loads as the struct alone."""
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+    return value if isinstance(value, list) else []
 
 
 def _audio(elements: dict[str, dict[str, Any]]) -> dict[str, Any] | None:
@@ -40,9 +31,9 @@ def _audio(elements: dict[str, dict[str, Any]]) -> dict[str, Any] | None:
 
 def read_tracks(files: Sequence[Path]) -> Tracks:
     signals = {
-        name: (float(element["SRATE"]), np.asarray(element["SIGNAL"], np.float64))
+        name: (float(element["SRATE"].item()), np.asarray(element["SIGNAL"], np.float64))
         for name, element in _elements(files[0]).items()
-        if name.upper() != "AUDIO" and np.ndim(element["SIGNAL"]) == 2 and np.shape(element["SIGNAL"])[1] > 1
+        if not name.upper().startswith("AUDIO") and np.ndim(element["SIGNAL"]) == 2 and element["SIGNAL"].shape[1] > 1
     }
     if len({rate for rate, _ in signals.values()}) != 1:
         raise Refusal(f"{files[0].name} holds no sensors, or sensors at different rates.")
@@ -66,7 +57,7 @@ def read_sound_and_labels(path: Path) -> Take:
             if (labels := _listed(element.get(key)))
         ]
         frames, channels = _samples(element).shape
-        stream = audio.describe(path, "mview", Clock(frames, float(element["SRATE"])), channels)
+        stream = audio.describe(path, "mview", Clock(frames, float(element["SRATE"].item())), channels)
         sentence = element.get("SENTENCE")
     labelled = checked_labels(path, tiers, [])
     prompt = sentence.strip() if isinstance(sentence, str) else ""
@@ -74,13 +65,13 @@ def read_sound_and_labels(path: Path) -> Take:
 
 
 def _item(label: dict[str, Any]) -> Item:
-    start, end = map(float, label["OFFS"])
+    start, end = map(float, label["OFFS"].ravel())
     return Item(start, end, label["LABEL"] if isinstance(label["LABEL"], str) else "")
 
 
 def _samples(element: dict[str, Any]) -> NDArray[np.float32]:
     signal = np.asarray(element["SIGNAL"], np.float32)
-    signal = signal[:, None] if signal.ndim == 1 else signal
+    signal = signal.T if len(signal) < signal.shape[1] else signal
     return signal / 32768 if signal.size and np.abs(signal).max() > 8 else signal  # some files hold 16-bit counts
 
 

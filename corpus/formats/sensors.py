@@ -13,6 +13,7 @@ from corpus.formats.tables import column_key, read_table
 
 TONGUE = ("tongue_tip", "tongue_mid", "tongue_back")
 SENSORS = (*TONGUE, "jaw", "upper_lip", "lower_lip")
+NAME_LIMIT = 40
 AXES = ("x", "y", "z", "-x", "-y", "-z")
 _SPELLINGS = {
     "tongue_tip": "tonguetip tt ttip tip t1 apex",
@@ -47,6 +48,8 @@ def read_sensor_table(path: Path) -> dict[str, str]:
         channel, name = channel_key(row["channel"]), _KNOWN.get(_letters(row["name"]), row["name"])
         if not name or names.get(channel) == name:
             continue
+        if len(name) > NAME_LIMIT:
+            raise row.refusal(f"a sensor's name may have {NAME_LIMIT} characters")
         if not channel:
             raise row.refusal(f'"{name}" has no channel')
         if channel in names:

@@ -34,6 +34,8 @@ def read(path: Path) -> Take:
 def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
     """Refuses impossible times, and reports intervals that Praat would lose."""
     for tier in tiers:
+        if "\0" in "".join([tier.name, *(item.text for item in tier.items)]):
+            raise Refusal(f"{path.name} is damaged: a label holds bytes that are not text.")
         for item in tier.items:
             if not -math.inf < item.start < item.end < math.inf:
                 where = f'in tier "{tier.name}" at {item.start:g} s'

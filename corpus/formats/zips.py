@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from corpus.errors import Refusal
+from corpus.errors import Refusal, Shortage
 from corpus.formats.files import MEGABYTE, checked_size, reading
 
 MEMBER_LIMIT = 500_000
@@ -41,7 +41,7 @@ def unpack(path: Path, folder: Path, progress: Callable[[float], None] = lambda 
                 f"{path.name} would unpack to {total / MEGABYTE:,.0f} MB, over its limit of {limit / MEGABYTE:,.0f} MB."
             )
         if total > shutil.disk_usage(folder).free:
-            raise Refusal(f"{path.name} would unpack to {total / MEGABYTE:,.0f} MB, more than the disk has free.")
+            raise Shortage(f"{path.name} would unpack to {total / MEGABYTE:,.0f} MB, more than the disk has free.")
         for name, member in members.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with reading(path, "a zip file"):

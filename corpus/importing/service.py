@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 
 from corpus import takes
-from corpus.errors import Refusal
+from corpus.errors import Refusal, Shortage
 from corpus.formats import zips
 from corpus.formats.files import MEGABYTE
 from corpus.formats.folders import Found, find_takes
@@ -152,7 +152,7 @@ class _SessionImport:
             setups.change(session, replace(setup, sensors=sensors))
         sizes = [sum(path.stat().st_size for path in take.files) for take in new]
         if sum(sizes) > shutil.disk_usage(settings.HOME).free:
-            raise Refusal(f"The disk is too full: {self.where} needs {sum(sizes) / MEGABYTE:,.0f} MB.")
+            raise Shortage(f"The disk is too full: {self.where} needs {sum(sizes) / MEGABYTE:,.0f} MB.")
         alphabet, first = takes.usual_alphabet(new), 0
         for end in range(1, len(new) + 1):
             if end == len(new) or end - first == BATCH_TAKES or sum(sizes[first:end]) > BATCH_BYTES:

@@ -8,7 +8,7 @@ from django import forms
 from corpus import models, phones, takes
 from corpus.formats import contours, samples
 from corpus.formats.records import Setup, Stream
-from corpus.formats.sensors import AXES, SENSORS, channel_key
+from corpus.formats.sensors import AXES, NAME_LIMIT, SENSORS, channel_key
 from corpus.importing.report import STREAM_NAMES
 from corpus.models import Session, Tier, Utterance
 
@@ -94,7 +94,7 @@ class SetupForm(forms.Form):
         for index, channel in enumerate(self.channels):
             hint = usual[channel] if usual.get(channel) in SENSORS else ""
             widget = forms.TextInput({"list": "sensor-names", "autocomplete": "off", "placeholder": hint})
-            field = forms.CharField(label=channel, max_length=40, required=False, widget=widget)
+            field = forms.CharField(label=channel, max_length=NAME_LIMIT, required=False, widget=widget)
             self._ask(f"sensor_{index}", field, named.get(channel_key(channel), ""))
 
     def _group(self, prefix: str) -> list[forms.BoundField]:

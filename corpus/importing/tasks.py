@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus import jobs
-from corpus.errors import Refusal
+from corpus.errors import Refusal, Shortage
 from corpus.importing.destination import Destination
 from corpus.importing.report import Report
 from corpus.importing.uploads import Upload
@@ -23,6 +23,8 @@ def plan_upload(run: jobs.Run, token: str, speaker: str, session: str) -> dict[s
     upload = _upload(run, token)
     try:
         return _import(run, upload.source(), speaker, session, above=(), dry_run=True)
+    except Shortage:
+        raise
     except Refusal as refusal:  # still a plan: its page lets the user change the names, or discard the files
         report = Report(dry_run=True)
         report.refuse("", refusal)

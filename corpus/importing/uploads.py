@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from corpus.errors import Refusal
+from corpus.errors import Refusal, Shortage
 from corpus.formats.files import FILE_LIMIT, MEGABYTE
 from corpus.formats.zips import SIZE_LIMIT, relative_path
 
@@ -75,4 +75,4 @@ class Upload:
 
 def _check_room(size: int) -> None:
     if size + RESERVE > (free := shutil.disk_usage(settings.HOME).free):
-        raise Refusal(f"The disk is too full for these files: it has {free // MEGABYTE:,} MB free.")
+        raise Shortage(f"The disk is too full for these files: it has {free // MEGABYTE:,} MB free.")

@@ -45,7 +45,10 @@ def _document(path: Path) -> Any:
             raise ValueError(text)
         return number
 
-    return json.loads(read_text(path), parse_float=finite, parse_constant=finite)
+    document = json.loads(read_text(path), parse_float=finite, parse_constant=finite)
+    if b"\\u0000" in json.dumps(document, ensure_ascii=False).encode().replace(b"\\\\", b""):
+        raise ValueError("a database cannot hold this text")
+    return document
 
 
 def read_archive(
@@ -63,7 +66,11 @@ def read_archive(
             raise Refusal("This archive was written by a newer Sagittal: update this one first.")
         corpus = from_json(Corpus, index["corpus"])
         people = [
-            (from_json(Speaker, one), dict(one["facts"]), [_session(visit) for visit in one["sessions"]])
+            (
+                from_json(Speaker, one | {"listed": dict(one["listed"])}),
+                dict(one["facts"]),
+                [_session(visit) for visit in one["sessions"]],
+            )
             for one in index["speakers"]
             if not speaker or one["code"] == speaker
         ]
@@ -107,7 +114,7 @@ def _adopt_settings(destination: Destination, archived: Corpus, report: Report) 
 def _add_speaker(person: Speaker, facts: dict[str, str], destination: Destination) -> None:
     if destination.find(person.code) is None and not destination.dry_run:
         speaker = destination.speaker(person.code)
-        speaker.listed = dict(person.listed)
+        speaker.listed = person.listed
         speaker.save(update_fields=["listed"])
         speakers.set_facts(speaker, facts)
         speakers.set_consent(speaker, person.consent)
@@ -161,6 +168,8 @@ def _read_take(folder: Path, stored: set[str]) -> _Archived | None:
         utterance = from_json(Utterance, document)
         if utterance.name in stored:
             return None
+        utterance.masks = [[float(start), float(end)] for start, end in utterance.masks]
+        utterance.warnings = [str(warning) for warning in utterance.warnings]
         paths = {name: _inside(folder, name) for name in document["files"]}
         for name, path in paths.items():
             with reading(path, "a file"):

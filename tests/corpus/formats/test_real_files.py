@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from corpus.formats import ema, samples
+from corpus.formats import ema, matlab, samples
 from corpus.formats.folders import read_one
 from corpus.formats.records import Setup
 from corpus.management.commands.inspect import describe
@@ -79,3 +79,13 @@ def test_the_video_and_the_takes_without_frames(read):
     for name in ("088_aud.wav", "sample_01_Track0.wav"):
         take = read(f"ultrasound/without-frames/{name}")
         assert take.stream("audio") and take.recorded_at.year == 2019 and ".ult is missing" in take.warnings[0]
+
+
+def test_matlab_files_read_as_scipy_reads_them(shared):
+    from scipy.io import loadmat
+
+    for path in (shared / "samples/ema/mview").iterdir():
+        (ours,), theirs = matlab.variables(path), loadmat(path, simplify_cells=True)[path.stem]
+        assert [label["LABEL"] for label in ours[0]["PHONES"]] == [label["LABEL"] for label in theirs[0]["PHONES"]]
+        for our, their in zip(ours, theirs, strict=True):
+            np.testing.assert_equal([our["NAME"], our["SIGNAL"].squeeze()], [their["NAME"], their["SIGNAL"]])
