@@ -1,1 +1,1 @@
-"""Models of the sound: inversion, alignment and suggestions."""
+"""The HMMs at work on a corpus: the tongue from sound, labels from prompts, and suggested verdicts."""

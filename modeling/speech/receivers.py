@@ -1,1 +1,74 @@
 """What sets the speech jobs off."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import receiver
+
+from annotation.signals import verdicts_changed
+from corpus import jobs, storage
+from corpus.models import Corpus, Speaker, Stream, Utterance
+from corpus.signals import speaker_erasing, takes_changed
+from modeling.models import ModelVersion, Reference, SpeechResult
+from modeling.signals import model_adapted, reference_trained
+from modeling.speech import sources, tasks
+
+Kind = SpeechResult.Kind
+NEW_VERDICTS = 10  # takes judged since the last suggestions, before they are worth making again
+
+
+@receiver(takes_changed)
+def label(speaker: Speaker, utterance_ids: list[int], **details: Any) -> None:
+    kinds = set(Stream.objects.filter(utterance__in=utterance_ids).values_list("kind", flat=True))
+    if "audio" in kinds:
+        jobs.enqueue(tasks.align, speaker, {"then_suggest": True})
+        if "ultrasound" not in kinds and sources.for_speaker(speaker):
+            jobs.enqueue(tasks.voice, speaker)
+    if Utterance.objects.filter(pk__in=utterance_ids, labels__by_machine=False).exists():
+        label_waiting(speaker.corpus)
+
+
+def label_waiting(corpus: Corpus, also: Speaker | None = None) -> None:
+    """New pronunciations have come, so the speakers who had unknown words are labelled again."""
+    rows = SpeechResult.objects.filter(speaker__corpus=corpus, kind=Kind.LABELS).select_related("speaker")
+    for speaker in {row.speaker for row in rows if row.summary["unknown"]} | ({also} if also else set()):
+        jobs.enqueue(tasks.align, speaker, {"then_suggest": True})
+
+
+@receiver(reference_trained)
+def train_hmms(reference: Reference, **details: Any) -> None:
+    if sources.for_speaker(reference.speaker):
+        jobs.enqueue(tasks.voice, reference.speaker)
+    label_waiting(reference.speaker.corpus)
+
+
+@receiver(model_adapted)
+def follow_adaptation(version: ModelVersion, **details: Any) -> None:
+    _follow_verdicts(version.speaker)
+
+
+@receiver(verdicts_changed)
+def follow_verdicts(speaker: Speaker, **details: Any) -> None:
+    """A speaker with an ultrasound model is seen to once that has been adapted, so as never to compete with it."""
+    if not speaker.versions.exists():
+        _follow_verdicts(speaker)
+
+
+def _follow_verdicts(speaker: Speaker) -> None:
+    if sources.for_speaker(speaker):
+        jobs.enqueue(tasks.voice, speaker)
+    if last := speaker.speech_results.filter(kind=Kind.SUGGESTIONS).first():
+        judged = Utterance.objects.filter(session__speaker=speaker).exclude(verdict="").count()
+        if abs(judged - last.summary["judged"]) >= NEW_VERDICTS:
+            jobs.enqueue(tasks.suggest, speaker)
+
+
+@receiver(speaker_erasing)
+def forget_pooled(speaker: Speaker, **details: Any) -> None:
+    """A model trained on the whole corpus holds something of every speaker in it."""
+    rows = SpeechResult.objects.filter(speaker__corpus=speaker.corpus_id, kind=Kind.POOLED)
+    for row in rows.select_related("speaker"):
+        for path in (storage.folder("cache", row.speaker) / "speech").glob(f"{Kind.POOLED}-*"):
+            transaction.on_commit(partial(path.unlink, missing_ok=True))
+    rows.delete()

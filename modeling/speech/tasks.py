@@ -1,1 +1,56 @@
-"""Kinds of job."""
+"""Kinds of job. All are on the slow queue, behind the ultrasound model's."""
+
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+
+from corpus import jobs
+from corpus.errors import Refusal
+from modeling.speech import state
+
+PRIORITY = 5
+
+
+@jobs.kind("voice", "Learn the tongue from sound", priority=PRIORITY, lock="voice")
+def voice(run: jobs.Run, asked: bool = False) -> dict[str, Any] | None:
+    """Trains the reference's HMMs, and adapts them. Lacking the data is a failure only if somebody `asked`."""
+    from modeling.speech import inferring
+
+    try:
+        note = inferring.inverter(run.speaker, run.progress).note
+    except Refusal as refusal:
+        if asked:
+            raise
+        return run.progress(1, str(refusal))
+    run.progress(1, note or "Takes with sound alone can now drive the talking head.")
+    return {"adapted": not note}
+
+
+@jobs.kind("align", "Label words and phones", priority=PRIORITY + 1, lock="labels")
+def align(run: jobs.Run, again: bool = False, then_suggest: bool = False) -> dict[str, Any]:
+    from modeling.speech import aligning
+
+    outcome = aligning.align(run.speaker, run.progress, again) | state.labels(run.speaker)
+    if then_suggest and not run.speaker.is_reference:
+        jobs.enqueue(suggest, run.speaker)
+    sentence = f"{outcome['by_machine']} of {outcome['takes']} takes have the machine's labels"
+    sentence += f", and {outcome['by_people']} a person's." if outcome["by_people"] else "."
+    if doubtful := outcome["doubtful"]:
+        sentence += f" {doubtful} {pluralize(doubtful, 'is,are')} doubtful."
+    if unknown := len(outcome["unknown_words"]):
+        sentence += f" {unknown} {pluralize(unknown, 'word needs,words need')} a pronunciation."
+    run.progress(1, sentence)
+    return outcome
+
+
+@jobs.kind("suggest", "Suggest verdicts", priority=PRIORITY - 1, lock="labels")
+def suggest(run: jobs.Run) -> dict[str, Any]:
+    from modeling.speech import suggesting
+
+    outcome = suggesting.suggest(run.speaker, run.progress)
+    wrong, bad, unlabelled = (outcome[name] for name in ("mispronounced", "bad_recordings", "unlabelled_takes"))
+    sentence = f"Flagged {wrong} of {outcome['phones']} phones, and {bad} recording{pluralize(bad)}."
+    if unlabelled:
+        sentence += f" {unlabelled} {pluralize(unlabelled, 'take has,takes have')} no labels to judge."
+    run.progress(1, sentence)
+    return outcome

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from modeling.core.archive import storable
 
+CHUNK = 2000  # frames scored at once
 FRAMES_PER_GAUSSIAN = 25
 VARIANCE_PRIOR = 30.0  # frames' worth of pull towards the variance pooled over all states
 VARIANCE_FLOOR = 0.1  # as a share of that pooled variance
@@ -47,6 +48,8 @@ class Mixtures:
 
     def log_likelihood(self, frames: NDArray, states: NDArray) -> NDArray[np.float32]:
         """(T, D) -> (T, len(states))."""
+        if len(frames) > CHUNK:
+            return np.vstack([self.log_likelihood(frames[t : t + CHUNK], states) for t in range(0, len(frames), CHUNK)])
         means, precisions = self.means[states], 1 / self.variances[states]
         constants = _constants(self.weights[states], self.variances[states]) - (means**2 * precisions).sum(-1) / 2
         slopes = np.concatenate([means * precisions, -precisions / 2], axis=-1).swapaxes(0, 1).astype(np.float32)

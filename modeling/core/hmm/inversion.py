@@ -100,9 +100,15 @@ def _products(a: NDArray, b: NDArray) -> NDArray:
     return (a[:, :, None] * b[:, None].astype(np.float32)).reshape(len(a), -1)
 
 
-def invert(voice: Voice, articulator: Articulator, power: NDArray) -> NDArray:
-    """A take's `features.spectrum` -> its coils (T, C) in mm."""
-    return articulator.generate(decode(voice.hmms, voice.hmms.loop, voice.hear(power)))
+@storable
+@dataclass(frozen=True, eq=False)
+class Inverter:
+    voice: Voice
+    articulator: Articulator
+
+    def __call__(self, power: NDArray) -> NDArray:
+        """A take's `features.spectrum` -> its coils (T, C) in mm."""
+        return self.articulator.generate(decode(self.voice.hmms, self.voice.hmms.loop, self.voice.hear(power)))
 
 
 def two_streams(takes: Sequence[Spoken], front_end: FrontEnd) -> Trainer:
@@ -113,14 +119,11 @@ def two_streams(takes: Sequence[Spoken], front_end: FrontEnd) -> Trainer:
 
 def by_mge(trainer: Trainer, sound: PhoneHmms, coils: Stream) -> Stream:
     """The `coils` retrained along the states that the `sound` alone is aligned to, as it will be in use."""
-    paths, tracks, weights = [], [], []
-    for example, network in zip(trainer.examples, trainer.networks, strict=True):
-        expansion = sound.expand(network)
-        if found := sound.trellis(expansion, example.observed[:1]).viterbi(BEAM):
-            units = expansion.units[found[0]]
-            paths.append(coils.states(units))
-            tracks.append(_positions(example))
-            weights.append(_importance(sound.phone_of(units) != SILENCE, example))
+    rows = [
+        (coils.states(path.units), _positions(example), _importance(path.phones != SILENCE, example))
+        for example, path in trainer.paths(sound)
+    ]
+    paths, tracks, weights = zip(*rows, strict=True)
     return replace(coils, mixtures=trajectory.mge(coils.mixtures, paths, tracks, np.concatenate(weights)))
 
 
@@ -133,7 +136,7 @@ def _importance(speech: NDArray, example: Example) -> NDArray:
     return (speech + 0.05) * example.usable * np.sqrt(60 / max(speech.sum(), 30))
 
 
-def train(takes: Sequence[Spoken], columns: Sequence[str], rate: float, mge: bool = True) -> tuple[Voice, Articulator]:
+def train(takes: Sequence[Spoken], columns: Sequence[str], rate: float, mge: bool = True) -> Inverter:
     front_end = FrontEnd(rate)
     trainer = two_streams(takes, front_end)
     both = trainer.in_context(voices.SCHEME, PENALTIES)
@@ -144,7 +147,7 @@ def train(takes: Sequence[Spoken], columns: Sequence[str], rate: float, mge: boo
     shapes = (middles - rest) @ axes[:, -SHAPES:] / np.sqrt(variances[-1])
     coils = by_mge(trainer, voice.hmms, both.streams[1]) if mge else both.streams[1]
     articulator = Articulator(tuple(columns), coils, both.classes, rest, shapes)
-    return voice, replace(articulator, correction=_correction(trainer, takes, voice, articulator))
+    return Inverter(voice, replace(articulator, correction=_correction(trainer, takes, voice, articulator)))
 
 
 def _correction(trainer: Trainer, takes: Sequence[Spoken], voice: Voice, articulator: Articulator) -> NDArray:

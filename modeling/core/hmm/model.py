@@ -12,7 +12,7 @@ from corpus.phones import features
 from modeling.core.archive import storable
 from modeling.core.hmm import networks
 from modeling.core.hmm.gaussians import Mixtures, Moments
-from modeling.core.hmm.networks import STATES, Expansion, Network
+from modeling.core.hmm.networks import SILENCE, STATES, Expansion, Network
 from modeling.core.hmm.trellis import Posterior, Trellis
 
 BEAM = 300.0
@@ -75,6 +75,26 @@ class Stream:
         return kinds
 
 
+@dataclass(frozen=True, eq=False)
+class Path:
+    """Each frame's unit, phone and slot, and the frames' total log-likelihood in those units."""
+
+    units: NDArray[np.int32]
+    phones: NDArray
+    slots: NDArray[np.int32]
+    score: float
+
+    @property
+    def starts(self) -> NDArray:
+        """The first frame of each phone."""
+        return np.flatnonzero(np.diff(self.slots, prepend=-1) | (np.diff(self.units % STATES, prepend=0) < 0))
+
+    @property
+    def spoken(self) -> NDArray:
+        """The same, without the silences."""
+        return self.starts[self.phones[self.starts] != SILENCE]
+
+
 class Numbers(dict[str, int]):
     """Each phone's number. A phone that the models lack is stood in for by the one that shares most features."""
 
@@ -124,7 +144,18 @@ class PhoneHmms:
         tables = [stream.scores(frames, units) for stream, frames in zip(self.streams, observed, strict=True)]
         scores, columns = tables[0]
         if len(tables) > 1:
-            scores = np.ascontiguousarray(np.sum([table[:, picked] for table, picked in tables], axis=0))
-            columns = np.arange(len(units), dtype=np.int32)
+            joint = np.ravel_multi_index([picked for _, picked in tables], [table.shape[1] for table, _ in tables])
+            _, nodes, inverse = np.unique(joint, return_index=True, return_inverse=True)
+            scores = np.sum([table.take(picked[nodes], axis=1) for table, picked in tables], axis=0)
+            columns = inverse.astype(np.int32)
         stay = self.stay[self.phone_of(units), units % STATES]
         return Trellis(expansion.graph, scores * np.float32(scale), columns, stay)
+
+    def best_path(self, expansion: Expansion, frames: NDArray, scale: float = 1.0, beam: float = BEAM) -> Path | None:
+        """Viterbi with the first stream's frames, for models that have no other. None if the take is too short."""
+        trellis = self.trellis(expansion, [frames], scale)
+        if (found := trellis.viterbi(beam * scale)) is None:
+            return None
+        units = expansion.units[found[0]]
+        scores = trellis.scores[np.arange(len(frames)), trellis.columns[found[0]]]
+        return Path(units, self.phone_of(units), expansion.slots[found[0]], float(scores.sum()))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from modeling.core.hmm import mllr, voices
-from modeling.core.hmm.model import BEAM, Occupancy, PhoneHmms, Stream
+from modeling.core.hmm.model import Occupancy, PhoneHmms, Stream
 from modeling.core.hmm.networks import SILENCE, STATES
 from modeling.core.hmm.voices import Spoken, Voice
 
@@ -33,7 +33,7 @@ RIDGE, OWN_PRIOR = 50.0, 10.0
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One take. Its transcript has times, and the other fields have a row for each of its labels."""
+    """One take. It `fits`, its transcript has times, and the other fields have a row for each of its labels."""
 
     take: Spoken
     session: int
@@ -48,11 +48,11 @@ class _Tokens:
         hmms, tokens, states, rows, count = voice.hmms, [], [], [], 0
         for number, (case, frames) in enumerate(zip(cases, heard, strict=True)):
             expansion = voice.expand(case.take)
-            found = hmms.trellis(expansion, [frames]).viterbi(BEAM)
+            path = hmms.best_path(expansion, frames)
             labels, _ = case.take.transcript.segments(len(frames))
-            assert found
-            tokens.append(count + 1 + expansion.slots[found[0]])
-            states.append(expansion.units[found[0]] % STATES)
+            assert path
+            tokens.append(count + 1 + path.slots)
+            states.append(path.units % STATES)
             inner = [(slot.phone, label) for slot, label in zip(expansion.network.slots, labels, strict=True)]
             rows += [(*row, number, case.session) for row in [(SILENCE, -1), *inner, (SILENCE, -1)]]
             count = len(rows)

@@ -1,6 +1,6 @@
 """Baum-Welch training: from labels or a flat start, through tied context-dependent states, to mixtures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,7 +11,7 @@ from corpus.errors import Refusal
 from corpus.phones import features
 from modeling.core.hmm import contexts
 from modeling.core.hmm.gaussians import Mixtures
-from modeling.core.hmm.model import BEAM, Occupancy, PhoneHmms, Stream
+from modeling.core.hmm.model import BEAM, Occupancy, Path, PhoneHmms, Stream
 from modeling.core.hmm.networks import SILENCE, STATES, Expansion, unit_shape
 from modeling.core.hmm.transcripts import Transcript
 
@@ -35,6 +35,7 @@ class Trainer:
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
+        self._expansions: dict[tuple[str, bytes], list[Expansion]] = {}
         self.data = [np.concatenate(stream) for stream in zip(*(e.observed for e in examples), strict=True)]
         phones = ("", *sorted(set().union(*(e.transcript.phones() for e in examples))))
         numbers = {phone: number for number, phone in enumerate(phones)}
@@ -80,8 +81,17 @@ class Trainer:
         occupancy, stay = expect(model.only(grown), expansions, alone)
         return replace(model.only(grown.updated(data, occupancy)), stay=stay)
 
+    def paths(self, sound: PhoneHmms) -> Iterator[tuple[Example, Path]]:
+        """Each example as the models of the first stream align it."""
+        for example, expansion in zip(self.examples, self._expand(sound), strict=True):
+            if path := sound.best_path(expansion, example.observed[0]):
+                yield example, path
+
     def _expand(self, model: PhoneHmms) -> list[Expansion]:
-        return [model.expand(network) for network in self.networks]
+        key = model.scheme, model.classes.tobytes()
+        if key not in self._expansions:
+            self._expansions = {key: [model.expand(network) for network in self.networks]}
+        return self._expansions[key]
 
     def _baum_welch(
         self, model: PhoneHmms, expansions: list[Expansion], scales: Sequence[float]

@@ -1,6 +1,6 @@
 """What was said in a take: words with their pronunciations, or phones with their times."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,12 @@ class Transcript:
     def sequence(self) -> list[str]:
         """The phones of each word's first pronunciation."""
         return [phone for word in self.words for phone in word[0]]
+
+    def untimed(self) -> "Transcript":
+        return Transcript(self.words)
+
+    def renamed(self, name: Callable[[str], str]) -> "Transcript":
+        return Transcript(tuple(tuple(tuple(map(name, p)) for p in word) for word in self.words), self.times)
 
     def network(self, numbers: Mapping[str, int], frames: int) -> Network:
         if self.times is None:

@@ -39,7 +39,9 @@ class Spoken:
     @property
     def fits(self) -> bool:
         """Whether there is a frame for every state of every phone."""
-        return 0 < STATES * len(self.transcript.sequence()) <= len(self.power)
+        transcript, frames = self.transcript, len(self.power)
+        phones = transcript.sequence() if transcript.times is None else transcript.segments(frames)[0]
+        return 0 < STATES * len(phones) <= frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +107,7 @@ class Voice:
 
 def from_hmms(front_end: FrontEnd, hmms: PhoneHmms, trainer: Trainer) -> Voice:
     """With the durations that the models find in the takes that they were trained on."""
-    timed = []
-    for example, network in zip(trainer.examples, trainer.networks, strict=True):
-        expansion = hmms.expand(network)
-        if found := hmms.trellis(expansion, example.observed[:1]).viterbi(BEAM):
-            starts = np.flatnonzero(np.diff(expansion.slots[found[0]], prepend=-1))
-            timed.append((hmms.phone_of(expansion.units[found[0][starts]]), np.r_[starts, len(found[0])]))
+    timed = [(path.phones[path.starts], np.r_[path.starts, len(path.units)]) for _, path in trainer.paths(hmms)]
     return Voice(front_end, hmms, Durations.fit(timed, hmms.vowels))
 
 
@@ -124,8 +121,7 @@ def train(speakers: Sequence[Sequence[Spoken]], rate: float) -> Voice:
 
     trained = trainer()
     if len(speakers) > 1:
-        warps = np.array([_best_warp(FrontEnd(rate), trained.plain, takes) for takes in speakers])
-        front_ends = [FrontEnd(rate, float(warp)) for warp in warps]
+        front_ends = [FrontEnd(rate, _best_warp(FrontEnd(rate), trained.plain, takes)) for takes in speakers]
         trained = trainer()
     return from_hmms(FrontEnd(rate), trained.refined(trained.in_context(SCHEME, [PENALTY]), 0, GAUSSIANS), trained)
 

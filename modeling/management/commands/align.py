@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from corpus.errors import Refusal
+from corpus.management import base
+from modeling.speech import receivers, tasks
+
+SHOWN = 40
+
+
+class Command(base.Command):
+    help = "Label the words and phones of a speaker's takes from their prompts, keeping every label that a person made"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_speaker(parser)
+        self.add_json(parser)
+        parser.add_argument(
+            "--dictionary", type=Path, metavar="FILE", help="first add these pronunciations to the corpus (MFA format)"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from corpus.formats.files import read_bytes
+        from modeling.speech import dictionary, lexicon
+
+        speaker = base.find_speaker(options["speaker"], options["corpus"])
+        if path := options["dictionary"]:
+            loaded = dictionary.read(read_bytes(path, dictionary.LIMIT), path.name)
+            lexicon.load(speaker.corpus, loaded)
+            receivers.label_waiting(speaker.corpus)
+            self.stderr.write(str(loaded), str)
+        job = self.run_job(tasks.align, speaker, again=True)
+        assert job.result
+        words = list(job.result["unknown_words"])
+        listed = ", ".join(words[:SHOWN]) + (f" and {len(words) - SHOWN} more" if len(words) > SHOWN else "")
+        advice = f"Give a --dictionary, or type them in on the speaker's page: {listed}."
+        if not job.result["labelled"]:
+            if words:
+                raise Refusal(f"No take of {speaker} could be labelled, for lack of pronunciations. {advice}")
+            raise Refusal(f"{speaker} has no take with both a prompt and enough sound for it.")
+        self.finish(options, f"{job.message} {advice}" if words else job.message, job.result)

@@ -1,0 +1,104 @@
+"""Word and phone labels from prompts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from corpus import labels
+from corpus.dsp.grid import FRAME_RATE
+from corpus.formats.records import Item, Tier
+from corpus.models import Speaker, Utterance
+from modeling.core.hmm import recognition, voices
+from modeling.core.hmm.voices import Alignment, Voice
+from modeling.speech import building, reading, results
+from modeling.speech.lexicon import Lexicon
+from modeling.speech.reading import Script
+from modeling.speech.results import Kind, Show, part
+
+ODD_LENGTH = 3.5  # standard deviations from a phone's usual duration
+MISMATCH = "The sound fits these labels poorly: check the prompt, and mask any other voice."
+
+
+def align(speaker: Speaker, show: Show, again: bool = False) -> dict[str, Any]:
+    """Labels the takes that are new or have changed or, with `again`, all that no person has labelled."""
+    takes = Utterance.objects.filter(session__speaker=speaker)
+    every, last = reading.scripts(speaker.corpus_id, takes), results.last(speaker, Kind.LABELS)
+    done: dict[str, str] = last.summary["done"] if last and not again else {}
+    people = set(reading.by_people(takes).values_list("pk", flat=True))
+    wanted = {str(s.utterance.pk): s for s in every if s.words and s.utterance.pk not in people}
+    fresh = {pk: script.identity[:16] for pk, script in wanted.items()}
+    summary = {"done": done, "unknown": _unknown_words(speaker, people)}
+    results.note(speaker, Kind.LABELS, "", summary)  # the unknown words are of use even if no model can be trained
+    if todo := [script for pk, script in wanted.items() if done.get(pk) != fresh[pk]]:
+        base, _ = building.starting_point(speaker, every, part(show, 0, 0.5))
+        _label(fitted(base, every, part(show, 0.5, 0.65)), todo, part(show, 0.65, 1))
+    results.note(speaker, Kind.LABELS, "", summary | {"done": fresh})
+    return {"aligned": len(todo), "unknown_words": summary["unknown"]}
+
+
+def fitted(base: Voice, every: Sequence[Script], show: Show) -> Voice:
+    """Adapted to what the speaker was asked to say, right or wrong. This model is never kept, and moves no tongue."""
+    good = [script for script in every if script.utterance.verdict != Utterance.Verdict.BAD_RECORDING] or every
+    read = reading.read_all(reading.at_most(good, building.MOST_ADAPTED_SECONDS), show)
+    show(1, "Adapting to the voice")
+    takes = [take for _, take in read if take.fits]
+    return voices.adapt(base, takes) if takes else base
+
+
+def _unknown_words(speaker: Speaker, people: set[int]) -> dict[str, int]:
+    """Each with the number of takes that wait for it."""
+    takes = reading.audible(Utterance.objects.filter(session__speaker=speaker)).only("prompt", "prompt_key")
+    waiting = [take for take in takes if take.pk not in people]
+    lexicon = Lexicon(speaker.corpus_id, waiting)
+    return dict(Counter(word for take in waiting for word in sorted(lexicon.unknown(take))).most_common())
+
+
+def _label(voice: Voice, todo: Sequence[Script], show: Show) -> None:
+    found, fits = [], []
+    for start in range(0, len(todo), 50):
+        show(0.6 * start / len(todo), "Aligning")
+        for script, take in reading.read_all(todo[start : start + 50], lambda *_: None):
+            frames, expansion = voice.hear(take.power), voice.expand(take)
+            found.append((script, voice.align(frames, take.transcript, expansion) if take.fits else None))
+            fits.append(recognition.fit(voice.hmms, expansion, frames))
+    judged = list(zip(found, recognition.mismatches(fits), strict=True))
+    for start in range(0, len(judged), 20):
+        show(0.6 + 0.4 * start / len(judged), "Saving the labels")
+        with transaction.atomic():
+            for (script, alignment), mismatch in judged[start : start + 20]:
+                if alignment:
+                    _save(script, _tiers(script, alignment), MISMATCH if mismatch > 0.5 else _odd(voice, alignment))
+
+
+def _odd(voice: Voice, alignment: Alignment) -> str:
+    """Why the boundaries may be wrong, if a phone's duration says so."""
+    durations = voice.durations
+    oddness = np.nan_to_num(np.log(np.diff(alignment.edges)) - durations.expected(alignment.phones)) / durations.spread
+    worst = int(np.abs(oddness).argmax())
+    if abs(oddness[worst]) < ODD_LENGTH:
+        return ""
+    how, start = "long" if oddness[worst] > 0 else "short", alignment.edges[worst] / FRAME_RATE
+    return f"The [{alignment.labels[worst]}] at {start:.2f} s is unusually {how}: check its boundaries."
+
+
+def _tiers(script: Script, alignment: Alignment) -> list[Tier]:
+    times = np.clip((alignment.edges - 0.5) / FRAME_RATE, 0, script.utterance.duration).round(4).tolist()
+    spoken = np.flatnonzero(alignment.words >= 0).tolist()
+    phones = [Item(times[i], times[i + 1], alignment.labels[i]) for i in spoken]
+    spans = [(word, list(members)) for word, members in groupby(spoken, key=alignment.words.__getitem__)]
+    words = [Item(times[span[0]], times[span[-1] + 1], script.words[word]) for word, span in spans]
+    return [Tier("words", "interval", tuple(words)), Tier("phones", "interval", tuple(phones))]
+
+
+def _save(script: Script, tiers: list[Tier], doubt: str) -> None:
+    """Unless nothing would change: new labels make every open page of the take stale."""
+    take = Utterance.objects.select_for_update().filter(pk=script.utterance.pk).first()
+    if take is None:
+        return
+    present = take.labels.filter(role="phones").order_by("position").values_list("start", "end", "text", "tier__doubt")
+    if list(present) != [(item.start, item.end, item.text, doubt) for item in tiers[1].items]:
+        labels.add_tiers(take, tiers, by_machine=True, doubt=doubt)

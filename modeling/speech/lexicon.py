@@ -1,0 +1,135 @@
+"""How the words of a corpus's prompts are said."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from annotation.spans import HARMLESS
+from corpus import phones
+from corpus.errors import Refusal
+from corpus.models import Corpus, Label, Phone, Utterance
+from corpus.prompts import prompt_words
+from modeling.models import Pronunciation, Reference
+from modeling.speech import dictionary
+
+Said = tuple[str, ...]
+Words = list[tuple[str, tuple[Said, ...]]]  # a prompt's words, each with its pronunciations
+MOST_VARIANTS, RARE = 4, 0.25
+
+
+class Lexicon:
+    """For the prompts of some takes. The first source that knows a word is the only one used:
+
+    what was typed in, the reference's labels, the dictionary, other speakers' labels. Patients come last, as their
+    labels may record what they said and not what they aimed at. The machine's own labels never count.
+    """
+
+    def __init__(self, corpus_id: int, takes: Iterable[Utterance]) -> None:
+        prompts = {take.prompt_key: prompt_words(take.prompt) for take in takes}
+        wanted = {word for words in prompts.values() for word in words}
+        labels = Label.objects.filter(
+            session__speaker__corpus=corpus_id, phone__isnull=False, by_machine=False, utterance__verdict__in=HARMLESS
+        )
+        stored = Pronunciation.objects.filter(corpus=corpus_id, word__in=wanted)
+        self._words: dict[str, tuple[Said, ...]] = {}
+        by_reference = Q(session__speaker__is_reference=True)
+        self._words |= _labelled_words(labels.exclude(by_reference), wanted) | _stored(stored.filter(typed=False))
+        self._words |= _labelled_words(labels.filter(by_reference), wanted) | _stored(stored.filter(typed=True))
+        lacking = {key for key, words in prompts.items() if not self._words.keys() >= set(words)}
+        self._prompts = _whole_prompts(corpus_id, labels, lacking)
+
+    def words(self, take: Utterance) -> Words:
+        """Empty if a word is unknown. A prompt that is known only as a whole comes as one word."""
+        words = prompt_words(take.prompt)
+        if self._words.keys() >= set(words):
+            return [(word, self._words[word]) for word in words]
+        return [(" ".join(words), self._prompts[take.prompt_key])] if take.prompt_key in self._prompts else []
+
+    def unknown(self, take: Utterance) -> set[str]:
+        return set() if self.words(take) else set(prompt_words(take.prompt)) - self._words.keys()
+
+
+def _stored(rows: QuerySet[Pronunciation]) -> dict[str, tuple[Said, ...]]:
+    found = defaultdict(list)
+    for word, said in rows.order_by("pk").values_list("word", "phones"):
+        found[word].append(tuple(said.split()))
+    return {word: tuple(variants[:MOST_VARIANTS]) for word, variants in found.items()}
+
+
+def _labelled_words(labels: QuerySet[Label], wanted: set[str]) -> dict[str, tuple[Said, ...]]:
+    spellings = {text: "".join(prompt_words(text)) for text in labels.values_list("spelling", flat=True).distinct()}
+    chosen = labels.filter(spelling__in=[text for text, word in spellings.items() if word in wanted])
+    partly_machine = Label.objects.filter(by_machine=True, word__in=chosen.values("word")).values("word")
+    found = _usual(
+        chosen.exclude(word__in=partly_machine).order_by("word", "start").values_list("spelling", "word", "phone")
+    )
+    return {spellings[text]: variants for text, variants in sorted(found.items(), reverse=True)}
+
+
+def _whole_prompts(corpus_id: int, labels: QuerySet[Label], keys: set[str]) -> dict[str, tuple[Said, ...]]:
+    """From takes that have phones but no words, and from references, which may have come without their takes."""
+    if not keys:
+        return {}
+    rows = labels.filter(utterance__prompt_key__in=keys).exclude(utterance__labels__by_machine=True)
+    found = _usual(rows.order_by("utterance", "start").values_list("utterance__prompt_key", "utterance", "phone"))
+    for prompts in Reference.objects.filter(speaker__corpus=corpus_id).values_list("prompts", flat=True):
+        found = {
+            key: (tuple(prompts[key]["phones"]),) for key in keys & prompts.keys() if prompts[key]["phones"]
+        } | found
+    return found
+
+
+def _usual(rows: Iterable[tuple]) -> dict[str, tuple[Said, ...]]:
+    """From (text, token, phone) rows in order: each text's pronunciations, commonest first, without the rare ones."""
+    counts: dict[str, Counter[Said]] = defaultdict(Counter)
+    for (text, _), members in groupby(rows, key=lambda row: row[:2]):
+        counts[text][tuple(phone for _, _, phone in members)] += 1
+    return {
+        text: tuple(said for said, n in seen.most_common(MOST_VARIANTS) if n > RARE * max(seen.values()))
+        for text, seen in counts.items()
+    }
+
+
+@transaction.atomic
+def load(corpus: Corpus, loaded: dictionary.Dictionary) -> None:
+    """Adds the dictionary's words, in place of what earlier dictionaries said of them."""
+    words, earlier = {word for word, _ in loaded.entries}, corpus.pronunciations.filter(typed=False)
+    replaced = [pk for pk, word in earlier.values_list("pk", "word") if word in words]
+    for start in range(0, len(replaced), 10_000):
+        earlier.filter(pk__in=replaced[start : start + 10_000]).delete()
+    rows = (Pronunciation(corpus=corpus, word=word, phones=said) for word, said in loaded.entries)
+    Pronunciation.objects.bulk_create(rows, batch_size=5000)
+
+
+def parse_typed(word: str, text: str, alphabet: str) -> list[str]:
+    """The pronunciations in what a person typed, with commas between alternatives."""
+    variants = []
+    for typed in filter(str.split, text.split(",")):
+        symbols = typed.strip().strip("/[]").split()
+        said = dictionary.in_ipa(symbols, alphabet)
+        if unknown := dictionary.unknown_symbols(said):
+            raise Refusal(
+                f"In “{word}”, “{unknown[0]}” is not one phone in {phones.ALPHABETS[alphabet]}: "
+                "put a space between each phone and the next."
+            )
+        if not 0 < len(said) <= dictionary.MOST_PHONES:
+            raise Refusal(f"“{word}” needs from 1 to {dictionary.MOST_PHONES} phones.")
+        variants.append(" ".join(said))
+    return list(dict.fromkeys(variants))[:MOST_VARIANTS]
+
+
+@transaction.atomic
+def type_in(corpus: Corpus, word: str, variants: list[str]) -> None:
+    """Replaces what was typed for the word. With no variants, the labels or the dictionary speak again."""
+    corpus.pronunciations.filter(word=word, typed=True).delete()
+    for said in variants:
+        corpus.pronunciations.create(word=word, phones=said, typed=True)
+
+
+def symbols(corpus: Corpus) -> list[str]:
+    """The phones that the corpus's labels use, vowels first."""
+    used = Label.objects.filter(session__speaker__corpus=corpus).values("phone")
+    return list(Phone.objects.filter(pk__in=used).order_by("-vowel", "symbol").values_list("symbol", flat=True))

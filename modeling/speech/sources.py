@@ -1,0 +1,26 @@
+"""Whose sound and coils a speaker's HMMs start from."""
+
+from django.db.models import Count, QuerySet
+
+from corpus.errors import Refusal
+from corpus.models import Speaker, Utterance
+from modeling import references
+
+
+def with_coils() -> QuerySet[Utterance]:
+    return Utterance.objects.filter(streams__kind="ema").filter(streams__kind="audio")
+
+
+def for_speaker(speaker: Speaker) -> Speaker | None:
+    """Their reference speaker or, as a clinic with no scanner trains no reference, whoever has most takes with EMA."""
+    takes = with_coils().filter(session__speaker__corpus=speaker.corpus_id)
+    if (row := references.for_speaker(speaker)) and takes.filter(session__speaker=row.speaker).exists():
+        return row.speaker
+    most = takes.values("session__speaker").annotate(takes=Count("pk")).order_by("-takes", "session__speaker").first()
+    return Speaker.objects.get(pk=most["session__speaker"]) if most else None
+
+
+def required(speaker: Speaker) -> Speaker:
+    if (source := for_speaker(speaker)) is None:
+        raise Refusal("The tongue from sound needs a reference's takes with sound and EMA, and this corpus has none.")
+    return source

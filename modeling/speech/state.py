@@ -1,0 +1,21 @@
+"""How far a speaker's takes are labelled."""
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from corpus.models import Label, Speaker, Tier, Utterance
+
+
+def doubtful(speaker: Speaker) -> QuerySet[Tier]:
+    """Doubtful alignments that no person has corrected."""
+    corrected = Label.objects.filter(tier=OuterRef("pk"), by_machine=False)
+    return Tier.objects.filter(~Exists(corrected), utterance__session__speaker=speaker, role="phones").exclude(doubt="")
+
+
+def labels(speaker: Speaker) -> dict[str, int]:
+    phones = Label.objects.filter(utterance=OuterRef("pk"), role="phones")
+    counts = Utterance.objects.filter(session__speaker=speaker).aggregate(
+        takes=Count("pk"),
+        labelled=Count("pk", filter=Q(Exists(phones))),
+        by_people=Count("pk", filter=Q(Exists(phones.filter(by_machine=False)))),
+    )
+    return counts | {"by_machine": counts["labelled"] - counts["by_people"], "doubtful": doubtful(speaker).count()}
