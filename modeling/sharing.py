@@ -4,15 +4,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 from django.db import transaction
 
 from corpus import access, audit, speakers
 from corpus.errors import Refusal
-from corpus.models import Corpus, Speaker
+from corpus.models import Corpus, Speaker, Utterance
 from modeling import inputs, loading, references, training
 from modeling.core import archive
 from modeling.core import reference as core
+from modeling.core.hmm.features import FINE_BANDS
+from modeling.core.hmm.inversion import Inverter
 from modeling.models import Reference
+from modeling.speech import building, dictionary, lexicon, sources
 
 
 @archive.storable
@@ -20,6 +24,8 @@ from modeling.models import Reference
 class SharedReference:
     reference: core.Reference
     prompts: tuple[tuple[str, str, tuple[str, ...]], ...]  # key, text, phones
+    hmms: Inverter | None = None
+    words: tuple[tuple[str, str], ...] = ()  # a dictionary of the prompts' words
 
 
 def save(speaker: Speaker, file: IO[bytes], user: access.Who = None) -> None:
@@ -27,7 +33,12 @@ def save(speaker: Speaker, file: IO[bytes], user: access.Who = None) -> None:
         raise Refusal(f"No reference has been trained on {speaker}.")
     nameless = replace(loading.reference(row), takes=(), left_out=())  # session and file names stay at home
     prompts = tuple((key, prompt["text"], tuple(prompt["phones"])) for key, prompt in row.prompts.items())
-    archive.save(SharedReference(nameless, prompts), file)
+    words = lexicon.Lexicon(speaker.corpus_id, Utterance.objects.filter(session__speaker=speaker)).entries()
+    try:
+        hmms, _ = building.reference(speaker, lambda share, message: None)
+    except Refusal:  # a reference of contours, or without labels, has none
+        hmms = None
+    archive.save(SharedReference(nameless, prompts, hmms, tuple(words)), file)
     audit.record(user, audit.Action.EXPORTED, f"reference {row.pk}", [speaker])
 
 
@@ -38,11 +49,16 @@ def load(corpus: Corpus, code: str, file: Path | IO[bytes], user: access.Who = N
     try:
         prompts = {key: {"text": str(text), "phones": list(phones)} for key, text, phones in shared.prompts}
         whole = prompts.keys() >= set(shared.reference.prompts) and shared.reference.seconds > 0
-    except (AttributeError, TypeError, ValueError):
+        words = [(str(word)[: dictionary.LONGEST_WORD], str(phones)) for word, phones in shared.words if phones.split()]
+        whole &= shared.hmms is None or bool(np.isfinite(shared.hmms(np.ones((20, FINE_BANDS), np.float32))).all())
+    except (AttributeError, IndexError, TypeError, ValueError):
         whole = False
     if not whole:
         raise Refusal("This reference file is damaged.")
     speaker = speakers.get_or_add(corpus, code, user)
     if not speaker.is_reference and speaker.sessions.exists():
         raise Refusal(f"{speaker} has takes of their own: load the reference under a new code.")
+    lexicon.load(corpus, words)
+    if shared.hmms:
+        loading.store(speaker, sources.LOADED, shared.hmms).save()
     return training.adopt(speaker, shared.reference, prompts, [], inputs.digest(prompts))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from annotation import enrollment
 from annotation.spans import HARMLESS
+from corpus import storage
 from corpus.dsp.grid import FRAME_RATE, on_grid
 from corpus.errors import Refusal
 from corpus.models import Speaker, Utterance
@@ -65,6 +66,8 @@ def _steadied(coils: NDArray) -> NDArray:
 
 def reference(source: Speaker, show: Show) -> tuple[Inverter, str]:
     """Two-stream HMMs of this speaker's own sound and coils, and their fingerprint."""
+    if file := sources.loaded(source):
+        return results.load(Inverter, storage.absolute(file.path)), file.sha256
     chosen = reference_scripts(source)
 
     def make() -> tuple[Inverter, dict]:

@@ -29,6 +29,8 @@ class Dictionary:
 
 
 def read(data: bytes, name: str) -> Dictionary:
+    if len(data) > LIMIT:
+        raise Refusal(f"{name} is larger than the {LIMIT >> 20} MB that a dictionary may be.")
     rows, skipped = {}, []
     for number, line in enumerate(decode(data, name).split("\n"), 1):
         if fields := _COMMENT.sub("", line).split():

@@ -28,9 +28,7 @@ def inverter(speaker: Speaker, show: Show) -> Inference:
     """First builds whatever is missing or out of date."""
     model, row = building.inverter(speaker, show), results.last(speaker, Kind.VOICE)
     if row and not row.summary["takes"] and sources.for_speaker(speaker) != speaker:
-        return Inference(
-            model, f"{speaker} has no valid take with a known prompt to adapt to, so expect larger errors."
-        )
+        return Inference(model, f"{speaker} has no valid take with a known prompt, so expect larger errors.")
     return Inference(model, "")
 
 

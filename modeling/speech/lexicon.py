@@ -1,7 +1,7 @@
 """How the words of a corpus's prompts are said."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from django.db import transaction
@@ -47,6 +47,10 @@ class Lexicon:
         if self._words.keys() >= set(words):
             return [(word, self._words[word]) for word in words]
         return [(" ".join(words), self._prompts[take.prompt_key])] if take.prompt_key in self._prompts else []
+
+    def entries(self) -> list[tuple[str, str]]:
+        """As a dictionary has them."""
+        return [(word, " ".join(said)) for word, variants in sorted(self._words.items()) for said in variants]
 
     def unknown(self, take: Utterance) -> set[str]:
         return set() if self.words(take) else set(prompt_words(take.prompt)) - self._words.keys()
@@ -94,22 +98,29 @@ def _usual(rows: Iterable[tuple]) -> dict[str, tuple[Said, ...]]:
 
 
 @transaction.atomic
-def load(corpus: Corpus, loaded: dictionary.Dictionary) -> None:
-    """Adds the dictionary's words, in place of what earlier dictionaries said of them."""
-    words, earlier = {word for word, _ in loaded.entries}, corpus.pronunciations.filter(typed=False)
+def load(corpus: Corpus, entries: Sequence[tuple[str, str]]) -> None:
+    """Adds a dictionary's words, in place of what earlier dictionaries said of them."""
+    words, earlier = {word for word, _ in entries}, corpus.pronunciations.filter(typed=False)
     replaced = [pk for pk, word in earlier.values_list("pk", "word") if word in words]
     for start in range(0, len(replaced), 10_000):
         earlier.filter(pk__in=replaced[start : start + 10_000]).delete()
-    rows = (Pronunciation(corpus=corpus, word=word, phones=said) for word, said in loaded.entries)
+    rows = (Pronunciation(corpus=corpus, word=word, phones=said) for word, said in entries)
     Pronunciation.objects.bulk_create(rows, batch_size=5000)
+
+
+def typed(corpus: Corpus, words: set[str]) -> dict[str, str]:
+    """What was typed for any of these words, as it would be typed again in IPA."""
+    found = _stored(corpus.pronunciations.filter(typed=True, word__in=words))
+    return {word: ", ".join(map(" ".join, variants)) for word, variants in found.items()}
 
 
 def parse_typed(word: str, text: str, alphabet: str) -> list[str]:
     """The pronunciations in what a person typed, with commas between alternatives."""
+    if len(word) > dictionary.LONGEST_WORD:
+        raise Refusal(f"A word may have {dictionary.LONGEST_WORD} letters at most: correct the prompt.")
     variants = []
-    for typed in filter(str.split, text.split(",")):
-        symbols = typed.strip().strip("/[]").split()
-        said = dictionary.in_ipa(symbols, alphabet)
+    for variant in filter(str.split, text.split(",")):
+        said = dictionary.in_ipa(variant.strip().strip("/[]").split(), alphabet)
         if unknown := dictionary.unknown_symbols(said):
             raise Refusal(
                 f"In “{word}”, “{unknown[0]}” is not one phone in {phones.ALPHABETS[alphabet]}: "

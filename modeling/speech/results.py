@@ -34,7 +34,7 @@ def stored(record: type[T], speaker: Speaker, kind: str, fingerprint: str = "") 
     if row is None or fingerprint not in ("", row.fingerprint):
         return None
     try:
-        return _load(record, storage.folder("cache", speaker) / "speech" / f"{kind}-{row.fingerprint}.npz")
+        return load(record, storage.folder("cache", speaker) / "speech" / f"{kind}-{row.fingerprint}.npz")
     except FileNotFoundError:
         return None
 
@@ -52,5 +52,5 @@ def kept(record: type[T], speaker: Speaker, kind: str, fingerprint: str, make: C
 
 
 @lru_cache(maxsize=6)
-def _load(record: Any, path: Path) -> Any:
+def load(record: Any, path: Path) -> Any:
     return archive.load(record, path)

@@ -3,18 +3,26 @@
 from django.db.models import Count, QuerySet
 
 from corpus.errors import Refusal
-from corpus.models import Speaker, Utterance
+from corpus.models import Speaker, StoredFile, Utterance
 from modeling import references
+
+LOADED = "hmms"
 
 
 def with_coils() -> QuerySet[Utterance]:
     return Utterance.objects.filter(streams__kind="ema").filter(streams__kind="audio")
 
 
+def loaded(source: Speaker) -> StoredFile | None:
+    """The HMMs that came in a reference's file, without the takes to train them again."""
+    return source.files.filter(utterance=None, name=f"{LOADED}.npz").order_by("pk").last()
+
+
 def for_speaker(speaker: Speaker) -> Speaker | None:
     """Their reference speaker or, as a clinic with no scanner trains no reference, whoever has most takes with EMA."""
     takes = with_coils().filter(session__speaker__corpus=speaker.corpus_id)
-    if (row := references.for_speaker(speaker)) and takes.filter(session__speaker=row.speaker).exists():
+    row = references.for_speaker(speaker)
+    if row and (takes.filter(session__speaker=row.speaker).exists() or loaded(row.speaker)):
         return row.speaker
     most = takes.values("session__speaker").annotate(takes=Count("pk")).order_by("-takes", "session__speaker").first()
     return Speaker.objects.get(pk=most["session__speaker"]) if most else None

@@ -27,7 +27,7 @@ class Command(base.Command):
         speaker = base.find_speaker(options["speaker"], options["corpus"])
         if path := options["dictionary"]:
             loaded = dictionary.read(read_bytes(path, dictionary.LIMIT), path.name)
-            lexicon.load(speaker.corpus, loaded)
+            lexicon.load(speaker.corpus, loaded.entries)
             receivers.label_waiting(speaker.corpus)
             self.stderr.write(str(loaded), str)
         job = self.run_job(tasks.align, speaker, again=True)

@@ -1,0 +1,144 @@
+"""A speaker's page of machine labels, suggestions and the tongue from sound, and the page of pronunciations."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from corpus import access, jobs, phones
+from corpus.access import Can
+from corpus.errors import Refusal
+from corpus.models import Job, Speaker, Utterance
+from corpus.prompts import prompt_words
+from modeling.models import SpeechResult
+from modeling.speech import dictionary, lexicon, receivers, sources, tasks
+from modeling.speech import state as progress
+
+Kind = SpeechResult.Kind
+WORDS_A_PAGE = 40
+
+
+def state(request: HttpRequest, speaker: Speaker) -> dict[str, Any]:
+    """The context of speech/_state.html."""
+    made = {row.kind: row for row in speaker.speech_results.all()}
+    source, runs = sources.for_speaker(speaker), {}
+    for kind in (tasks.align, tasks.suggest, tasks.voice):
+        runs[kind.name] = speaker.jobs.filter(kind=kind.name).order_by("pk").last()
+    return {
+        "speech": {
+            "labels": progress.labels(speaker),
+            "unknown": len(_unknown(speaker)),
+            "suggestions": made.get(Kind.SUGGESTIONS),
+            "model": made.get(Kind.REFERENCE if source == speaker else Kind.VOICE),
+            "has_source": source is not None,
+            "is_source": source == speaker,
+            "runs": runs,
+            "busy": any(job and job.state in Job.ACTIVE for job in runs.values()),
+        },
+        "can": access.rights(request.user, speaker),
+        "blind": access.is_blind(request.user, speaker.corpus),
+    }
+
+
+def _unknown(speaker: Speaker) -> dict[str, int]:
+    """As the last alignment found them, less those given since."""
+    row = speaker.speech_results.filter(kind=Kind.LABELS).first()
+    found = row.summary["unknown"] if row else {}
+    given = set(speaker.corpus.pronunciations.filter(word__in=found).values_list("word", flat=True))
+    return {word: found[word] for word in sorted(found.keys() - given, key=lambda word: (-found[word], word))}
+
+
+@require_safe
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    speaker = access.get_speaker(request, pk)
+    doubtful = progress.doubtful(speaker).select_related("utterance__session")
+    listed = Paginator(doubtful.order_by("utterance__session__name", "utterance__name"), 25)
+    context = {"speaker": speaker, "page": listed.get_page(request.GET.get("page"))}
+    return render(request, "speech/speech.html", context | state(request, speaker))
+
+
+@require_POST
+def align(request: HttpRequest, pk: int) -> HttpResponse:
+    jobs.enqueue(tasks.align, access.get_speaker(request, pk, Can.EDIT), {"again": True}, user=request.user)
+    return redirect("speech", pk)
+
+
+@require_POST
+def suggest(request: HttpRequest, pk: int) -> HttpResponse:
+    jobs.enqueue(tasks.suggest, access.get_speaker(request, pk, Can.JUDGE), user=request.user)
+    return redirect("speech", pk)
+
+
+@require_POST
+def voice(request: HttpRequest, pk: int) -> HttpResponse:
+    jobs.enqueue(tasks.voice, access.get_speaker(request, pk, Can.CARE), {"asked": True}, user=request.user)
+    return redirect("speech", pk)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def words(request: HttpRequest, pk: int) -> HttpResponse:
+    """Only the words of this speaker's prompts: another patient's may hold a name."""
+    speaker = access.get_speaker(request, pk, Can.EDIT)
+    prompts = Utterance.objects.filter(session__speaker=speaker).values_list("prompt", flat=True).distinct()
+    own = {word for prompt in prompts for word in prompt_words(prompt)}
+    stored, unknown = lexicon.typed(speaker.corpus, own), _unknown(speaker)
+    alphabet = request.POST.get("alphabet", "ipa")
+    entered = {
+        word: text for word in own if (text := request.POST.get(f"word-{word}")) not in (None, stored.get(word, ""))
+    }
+    problems = {}
+    if request.method == "POST":
+        if alphabet not in phones.ALPHABETS:
+            raise Refusal("Choose the alphabet in which the phones are typed.")
+        if not (problems := _save(speaker, entered, alphabet)):
+            messages.success(request, "The pronunciations are saved, and the takes are being labelled.")
+            return redirect("speech-words" if len(unknown) > WORDS_A_PAGE else "speech", pk)
+        messages.error(request, "Nothing is saved yet: see the notes beside the words.")
+    sought = [word for word in prompt_words(request.GET.get("word", "")) if word in own]
+    listed = Paginator(list(dict.fromkeys([*sought, *unknown, *sorted(stored)])), WORDS_A_PAGE)
+    shown = listed.get_page(request.GET.get("page"))
+    rows = [
+        {
+            "word": word,
+            "takes": unknown.get(word),
+            "text": entered.get(word, stored.get(word, "")),
+            "problem": problems.get(word),
+        }
+        for word in shown
+    ]
+    context = {"speaker": speaker, "page": shown, "rows": rows, "alphabets": phones.ALPHABETS, "alphabet": alphabet}
+    context |= {"symbols": lexicon.symbols(speaker.corpus), "not_found": "word" in request.GET and not sought}
+    return render(request, "speech/words.html", context, status=400 if problems else 200)
+
+
+def _save(speaker: Speaker, entered: dict[str, str], alphabet: str) -> dict[str, str]:
+    """Saves all of the words or, if there are problems to return, none."""
+    parsed, problems = {}, {}
+    for word, text in entered.items():
+        try:
+            parsed[word] = lexicon.parse_typed(word, text, alphabet)
+        except Refusal as refusal:
+            problems[word] = str(refusal)
+    if not problems:
+        with transaction.atomic():
+            for word, variants in parsed.items():
+                lexicon.type_in(speaker.corpus, word, variants)
+            receivers.label_waiting(speaker.corpus, also=speaker)
+    return problems
+
+
+@require_POST
+def upload_dictionary(request: HttpRequest, pk: int) -> HttpResponse:
+    speaker, file = access.get_speaker(request, pk, Can.EDIT), request.FILES.get("file")
+    if not isinstance(file, UploadedFile):
+        raise Refusal("Choose the dictionary's file first.")
+    loaded = dictionary.read(file.read(dictionary.LIMIT + 1), file.name or "The file")
+    lexicon.load(speaker.corpus, loaded.entries)
+    receivers.label_waiting(speaker.corpus, also=speaker)
+    messages.success(request, str(loaded))
+    return redirect("speech", pk)
