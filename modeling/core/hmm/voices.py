@@ -80,7 +80,12 @@ class Voice:
         return self.hmms.expand(take.transcript.network(self.hmms.numbers, len(take.power)))
 
     def align(self, frames: NDArray, transcript: Transcript, expansion: Expansion) -> Alignment | None:
-        """Viterbi chooses pronunciations and pauses, and then durations help to place the edges that are not given."""
+        """Viterbi chooses pronunciations and pauses, and then durations help to place the edges.
+
+        None if the take is too short, or if the transcript has its own times.
+        """
+        if transcript.times is not None:
+            return None
         trellis = self._forgiving(expansion, frames)
         if (found := trellis.viterbi(BEAM * SCALE)) is None:
             return None
@@ -89,8 +94,7 @@ class Voice:
         slots = [expansion.network.slots[slot] for slot in expansion.slots[heads]]
         phones = np.array([slot.phone for slot in slots])
         words = np.where(phones == SILENCE, -1, [slot.position for slot in slots])
-        if transcript.times is None:
-            edges = self.durations.place(phones, edges, trellis.scores, trellis.columns[heads[:, None] + range(STATES)])
+        edges = self.durations.place(phones, edges, trellis.scores, trellis.columns[heads[:, None] + range(STATES)])
         return Alignment(phones, words, transcript.spell(words, phones, self.hmms.numbers), edges)
 
     def _forgiving(self, expansion: Expansion, frames: NDArray) -> Trellis:
@@ -157,7 +161,8 @@ def adapt(voice: Voice, takes: Sequence[Spoken], depths: Sequence[int] = (1, 1, 
         if depth > 1:
             found = [adapted.align(e.observed[0], e.transcript, x) for e, x in zip(examples, expansions, strict=True)]
             graphs = [voice.hmms.expand(a.network()) if a else x for a, x in zip(found, expansions, strict=True)]
-            adapted = replace(adapted, durations=voice.durations.at_tempo_of([a.timed for a in found if a]))
+            if timed := [a.timed for a in found if a]:
+                adapted = replace(adapted, durations=voice.durations.at_tempo_of(timed))
         occupancy, _ = expect(adapted.hmms, graphs, examples, SCALE)
         moments = adapted.hmms.streams[0].moments(np.concatenate([e.observed[0] for e in examples]), occupancy)
         adapted = replace(adapted, hmms=mllr.adapt(voice.hmms, moments, depth))
