@@ -4,7 +4,6 @@ import shutil
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 from django.db import transaction
 
 from annotation import enrollment
@@ -12,9 +11,7 @@ from corpus import jobs, storage
 from corpus.errors import Refusal
 from corpus.models import Utterance
 from modeling import inputs, loading, references, tasks, versions
-from modeling.core import adaptation
-from modeling.core.dtw import warp
-from modeling.core.features import prepare
+from modeling.core import adaptation, warming
 from modeling.models import Choice, Reference
 from modeling.signals import model_adapted
 
@@ -94,7 +91,6 @@ def _fit(
 
 
 def warm_up() -> None:
-    cepstra = prepare(sound=np.ones(1600, np.float32), rate=16000).cepstra
-    warp(cepstra, cepstra)
+    warming.warm_up()
     if row := Reference.objects.select_related("file").order_by("pk").last():
         loading.reference(row)

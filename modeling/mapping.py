@@ -15,7 +15,6 @@ from modeling.core.model import Mapped, Mounting, locate, map_take
 from modeling.models import ModelVersion
 
 T = TypeVar("T")
-archive.storable(Mapped)
 MOST_TAKES = 40  # enough to tell how the probe sits
 
 

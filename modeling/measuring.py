@@ -58,4 +58,4 @@ def _scores(run: jobs.Run, version: ModelVersion, test: list[Take], train: list[
         raise Refusal("Its reference has been erased.")
     run.progress(0, f"Cross-validating {version}")
     reference = loading.reference(version.reference)
-    return cross_validate(reference, test, version.method, progress=run.progress).as_dict()
+    return cross_validate(reference, test, version.method, progress=run.progress, train=train).as_dict()
