@@ -72,6 +72,8 @@ def reader(fields: Fields) -> Callable[[Any], dict[str, Any]]:
         except serializers.ValidationError as error:
             detail: Any = error.detail
             name, causes = next(iter(detail.items()))
+            while isinstance(causes, dict):  # a list's errors, by position
+                causes = next(iter(causes.values()))
             raise Refusal(f"{name}: {causes[0]}") from None
 
     return read

@@ -93,8 +93,8 @@ def pages(speaker: Speaker) -> dict[str, str]:
     session = speaker.sessions.latest("pk")
     take, queue = session.utterances.earliest("pk").pk, reverse("review-queue")
     routes = {
-        **dict.fromkeys(["home", "jobs", "import", "corpora", "review", "agreement"]),
-        **dict.fromkeys(["speaker", "versions", "progress", "record"], speaker.pk),
+        **dict.fromkeys(["home", "jobs", "import", "query", "export", "corpora", "review", "agreement"]),
+        **dict.fromkeys(["speaker", "versions", "progress", "speech", "record"], speaker.pk),
         **dict.fromkeys(["corpus", "audit"], speaker.corpus_id),
         **dict.fromkeys(["session", "session-setup"], session.pk),
         **dict.fromkeys(["take", "take-state", "take-streams"], take),

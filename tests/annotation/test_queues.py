@@ -95,6 +95,11 @@ def test_a_refused_verdict_does_not_hold_up_the_outbox(take, member):
         assert ([one["index"] for one in refused], Verdict.objects.get().rater) == ([0, 1], "annotator")
 
 
+def test_an_empty_row_is_refused(take, member):
+    assert send(member("annotator"), None).json()["refused"][0]["index"] == 0
+    assert not Verdict.objects.exists()
+
+
 def test_an_outbox_is_not_sent_under_another_name(take, member):
     row = {"take": take.pk, "value": "valid", "key": "k"}
     assert send(member("owner"), row, owner=member("annotator").user).status_code == 401
