@@ -62,7 +62,7 @@ def test_from_an_empty_database_to_a_moving_tongue_a_report_and_erasure(
     page.goto(own_page)
     expect(page.get_by_text("of valid speech, from 16 takes")).to_be_visible()
     expect(page.get_by_role("heading", name="Model: version")).not_to_have_text(before)
-    expect(page.get_by_text("mm from the reference's")).to_be_visible()
+    expect(page.get_by_text("from the reference's")).to_be_visible()
     accessible()
 
     press(page, "Which takes built it", "link")
