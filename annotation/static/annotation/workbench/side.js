@@ -64,7 +64,7 @@ function drawDetails() {
     ...suggestions(),
     warnings.length && make("h3", "", "Warnings"),
     ...warnings.map((text) => make("p", "", text)),
-    state.can.judge && !ratings.length && make("p", "muted", selection ? HINTS.part : HINTS.take),
+    state.can.judge && !ratings.length && !state.suggestions.length && make("p", "muted", selection ? HINTS.part : HINTS.take),
   ];
   $("details").replaceChildren(...content.filter(Boolean));
   drawProgress();
