@@ -9,4 +9,3 @@ class ModelingConfig(AppConfig):
     def ready(self) -> None:
         import_module("modeling.receivers")
         import_module("modeling.speech.receivers")
-        import_module("modeling.head.receivers")
