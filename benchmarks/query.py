@@ -59,16 +59,19 @@ def _queries(report: Report, database: str, installation: Installation) -> None:
 
 
 def _measures(report: Report, database: str, installation: Installation) -> None:
-    """The hits are spread over all speakers, so nearly each lies in a take of its own."""
+    """The hits are spread over all speakers, so nearly each lies in a take of its own.
+
+    After an import, a worker makes each take's track. No worker runs here, so the first request makes them.
+    """
     get = partial(_get, installation.client("r"), f"{installation.url}/api/hits/download/", measures="coils")
-    text = "[k duration>=95ms]"
-    first = seconds(partial(get, q=text))
-    again = seconds(partial(get, q=text), repeats=3)
+    text = "[k duration>=90ms]"
+    unprepared = seconds(partial(get, q=text))
+    prepared = seconds(partial(get, q=text), repeats=3)
     header, *rows = (line.split(",") for line in get(q=text).text.splitlines())
     assert all(row[header.index("tongue_tip_x")] for row in rows) and (report.quick or len(rows) >= MEASURED)
-    what = f"{database}: midpoint coils for {len(rows):,} hits in {len({row[5] for row in rows}):,} takes"
-    report.figure(f"{what}, the first time", first, "s", at_most=2)
-    report.figure(f"{what}, again", again, "s", at_most=2)
+    takes = len({row[header.index("take_id")] for row in rows})
+    name = f"{database}: midpoint coils for {len(rows):,} hits in {takes:,} takes, from prepared tracks"
+    report.figure(name, prepared, "s", at_most=2, peer=f"{unprepared:.1f} s if no worker has prepared them")
 
 
 def _export(report: Report, database: str, installation: Installation) -> None:

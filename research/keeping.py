@@ -133,9 +133,10 @@ def table(frozen: FrozenResult, allowed: list[FrozenPart]) -> Table:
     return Table({name: _TYPES[kind] for name, kind in frozen.columns}, batches())
 
 
-def forget_code(speaker: Speaker, **_: Any) -> None:
-    """Receives `speaker_erasing`: takes the speaker's code out of kept queries and their names."""
+def forget_code(speaker: Speaker) -> None:
+    """Takes an erased speaker's code out of kept queries and their names."""
     erase = partial(re.compile(rf"(?<![^\W_]){re.escape(speaker.code)}(?![^\W_])", re.IGNORECASE).sub, "erased")
+    kept: Any
     for kept in (*SavedQuery.objects.all(), *FrozenResult.objects.all()):
         if access.role(kept.user, speaker.corpus_id) or not kept.user.memberships.exists():
             name, text = erase(kept.name)[:200], _ABOUT_SPEAKER.sub(lambda test: erase(test[0]), kept.text)

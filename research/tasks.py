@@ -8,3 +8,10 @@ def freeze(run: jobs.Run, result: int) -> None:
     from research import keeping
 
     keeping.write_parts(result, run.progress)
+
+
+@jobs.kind("prepare-coils", "Prepare the coils for queries", priority=-1, lock="prepare-coils")
+def prepare_coils(run: jobs.Run) -> None:
+    from research.measures import sampling
+
+    sampling.prepare_coils(run.speaker, run.progress)

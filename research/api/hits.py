@@ -10,7 +10,16 @@ from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.fields import CharField, ChoiceField, DictField, FloatField, IntegerField, ListField, RegexField
+from rest_framework.fields import (
+    CharField,
+    ChoiceField,
+    DictField,
+    Field,
+    FloatField,
+    IntegerField,
+    ListField,
+    RegexField,
+)
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -30,7 +39,7 @@ from research.tables import FORMATS
 MOST_ROWS = 50_000  # on a page
 Q = CharField(trim_whitespace=False, help_text="A query, such as `[velar stop] [front vowel]`.")
 BY = CharField(default="", allow_blank=True, max_length=500, help_text="Fields to group by: `phone,speaker.sex`.")
-WANTED = {
+WANTED: dict[str, Field] = {
     "fields": CharField(default="", allow_blank=True, max_length=2000, help_text="More columns: `speaker.age,rater`."),
     "measures": CharField(default="", allow_blank=True, max_length=200, help_text=f"Of {', '.join(results.MEASURES)}."),
     "sensors": CharField(default="", allow_blank=True, max_length=500, help_text="Default: tongue, jaw and lips."),

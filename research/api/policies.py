@@ -99,5 +99,5 @@ def _first_cause(detail: Any) -> str:
     if not isinstance(detail, dict | list):
         return str(detail)
     name, cause = next(pair for pair in (detail.items() if isinstance(detail, dict) else enumerate(detail)) if pair[1])
-    unnamed = name == "non_field_errors" or (isinstance(detail, list) and isinstance(cause, str))
+    unnamed = name in ("non_field_errors", "__all__") or (isinstance(detail, list) and isinstance(cause, str))
     return f"{'' if unnamed else f'{name}: '}{_first_cause(cause)}"

@@ -177,6 +177,6 @@ class Sessions(Resource):
             session, {name: typed("" if value is None else str(value)) for name, value in (before | given).items()}
         )
         if not form.is_valid():
-            raise serializers.ValidationError({name: list(causes) for name, causes in form.errors.items()})
+            raise serializers.ValidationError({name: str(causes[0]) for name, causes in form.errors.items()})
         setups.change(session, form.setup())
         return self.equipment(request, pk)

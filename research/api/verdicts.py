@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Case, Q, TextField, Value, When
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.fields import CharField, ChoiceField, FloatField, IntegerField
+from rest_framework.fields import CharField, ChoiceField, Field, FloatField, IntegerField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -21,7 +21,7 @@ from corpus.models import Speaker
 from research.api.base import Filter, Id, Resource, described, shape
 
 MOST_AT_ONCE = 10_000
-OF_TAKES = {
+OF_TAKES: dict[str, Field] = {
     "take": Id(required=False, source="utterance"),
     "session": Id(required=False, source="utterance__session"),
     "speaker": Id(required=False, source="utterance__session__speaker"),
@@ -46,14 +46,11 @@ class VerdictShown(serializers.ModelSerializer):
 VerdictFilter = shape(
     "VerdictFilter", **OF_TAKES, rater=Filter(), value=ChoiceField(Verdict.Value.values, required=False)
 )
-Judgement = shape(
-    "Judgement",
-    **JUDGEMENT
-    | {
-        "value": ChoiceField(Verdict.Value.values),
-        "key": CharField(default="", max_length=64, help_text="Your own id for it: sending it again adds nothing."),
-    },
-)
+_STRICTER: dict[str, Field] = {
+    "value": ChoiceField(Verdict.Value.values),
+    "key": CharField(default="", max_length=64, help_text="Your own id for it: sending it again adds nothing."),
+}
+Judgement = shape("Judgement", **JUDGEMENT | _STRICTER)
 Judgements = shape("Judgements", verdicts=Judgement(many=True, max_length=MOST_AT_ONCE))
 Pair = shape("Pair", raters=CharField(), items=IntegerField(), same=IntegerField(), kappa=FloatField(allow_null=True))
 Agreement = shape("Agreement", takes=Pair(many=True), phones=Pair(many=True))

@@ -103,7 +103,7 @@ OTHER_NAMES = {
     "name": "take",
 }
 # A word that stands for several values of its field. A word's only phone both begins and ends it.
-BROAD = {
+BROAD: dict[str, dict[str, tuple[str, ...]]] = {
     "position": {"initial": ("initial", "only"), "final": ("final", "only")},
     "manner": {"plosive": ("stop",), "obstruent": ("stop", "fricative", "affricate")},
     "place": {"labial": ("bilabial", "labiodental"), "coronal": ("dental", "alveolar", "postalveolar", "retroflex")},

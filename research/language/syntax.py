@@ -40,7 +40,8 @@ def parse(text: str) -> Tree:
 
 def _span(text: str, error: UnexpectedInput) -> tuple[int, int]:
     if isinstance(error, UnexpectedCharacters):
-        return error.pos_in_stream, error.pos_in_stream + 1
+        start = error.pos_in_stream or 0
+        return start, start + 1
     if isinstance(error, UnexpectedToken) and error.token.type != "$END":
         start = error.token.start_pos or 0
         return start, start + len(error.token)

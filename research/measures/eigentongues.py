@@ -10,8 +10,6 @@ from modeling import inputs, mapping
 from modeling.core import archive
 from modeling.core.eigentongues import EigenTongues, levelled, spread_sample
 
-FRAMES_AT_ONCE = 2000
-
 
 class Basis:
     """Fitted to frames of takes spread over all of the speaker's sessions. `key` changes when it would."""
@@ -29,11 +27,10 @@ class Basis:
         """(frames, 1 + components), with the time first."""
         path = storage.cached(self.speaker, f"measures/basis-{self.key}.npz", lambda to: archive.save(self._fit(), to))
         eigen, found = archive.load(EigenTongues, path), inputs.features(utterance)
-        if found.images is None or found.times is None:
+        if not len(found.images):
             raise Refusal("The take's ultrasound has no frames.")
-        pieces = np.array_split(found.images, -(-len(found.images) // FRAMES_AT_ONCE))
-        return np.column_stack([found.times, np.concatenate([eigen.project(levelled(piece)) for piece in pieces])])
+        return np.column_stack([found.times, eigen.of_images(found.images)])
 
     def _fit(self) -> EigenTongues:
         stacks = [inputs.features(utterance).images for utterance in inputs.among(self.speaker, self.takes)]
-        return EigenTongues.fit(levelled(spread_sample([images for images in stacks if images is not None])))
+        return EigenTongues.fit(levelled(spread_sample([images for images in stacks if len(images)])))

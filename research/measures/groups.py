@@ -66,7 +66,8 @@ def summarise(search: Search, wanted: results.Wanted, by: str) -> Summary:
         raise Refusal("Name one measure.")
     measure, sample = measures[0], Sample(search, by, MOST_HITS)
     tracks: dict[str, list[NDArray]] = defaultdict(list)
-    speakers, problems, lacking = defaultdict(set), set(), 0
+    problems: set[str] = set()
+    speakers, lacking = defaultdict(set), 0
     for named in sample:
         sampled = Sampler(list(named), search.scope.visits, wanted.points).sample(measure)
         problems.update(filter(None, sampled.problems))

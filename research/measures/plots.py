@@ -78,7 +78,7 @@ class Plot:
         return self.path(np.concatenate([(line + spread)[known], (line - spread)[known][::-1]]))
 
 
-def _reach(groups: Sequence[Group], columns: Sequence[int] | int) -> NDArray:
+def _reach(groups: Sequence[Group], columns: NDArray | int) -> NDArray:
     return np.array([g.mean[:, columns] + side * np.nan_to_num(g.sd[:, columns]) for g in groups for side in (-1, 1)])
 
 

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from corpus import storage
 from corpus.dsp.grid import resample
 from corpus.errors import Refusal
-from corpus.models import Session, Stream, Utterance
-from research.measures.kinds import Measure, Plan
+from corpus.models import Session, Speaker, Stream, Utterance
+from research.measures.kinds import Measure, MeasuredCoils, Plan
 from research.search.hits import Hit
-from research.search.scope import Visit
+from research.search.scope import Scope, Visit
 from research.search.sql import OneOf
 
 FORMAT = 1  # of the kept tracks
+TAKES_AT_ONCE = 200
 BEYOND_ENDS, NEAREST_FRAME = 0.005, 0.05  # seconds from a frame that still count as measured
 
 
@@ -62,6 +64,7 @@ class Sampler:
         for row, hit in enumerate(hits):
             self.rows[hit.session, hit.take].append(row)
         self.visits = visits
+        self._read: dict[int, Utterance] = {}
         sessions = Session.objects.filter(OneOf("pk", {session for session, _ in self.rows}))
         self.sessions = sessions.select_related("speaker").in_bulk()
         self.streams: dict[int, dict[str, tuple]] = defaultdict(dict)
@@ -94,9 +97,30 @@ class Sampler:
             return np.load(storage.folder("cache", session.speaker) / name)
         except FileNotFoundError:
             pass
-        if (utterance := Utterance.objects.filter(pk=take).prefetch_related("streams").first()) is None:
-            raise Refusal("The take has been removed.")
+        utterance = self._utterance(take)
         utterance.session = session
         track = plan.make(utterance)
-        storage.cached(session.speaker, name, lambda path: np.save(path, track))
+        with suppress(OSError):  # a full disk, or a new model that has emptied the folder, costs only time
+            storage.cached(session.speaker, name, lambda path: np.save(path, track))
         return track
+
+    def _utterance(self, take: int) -> Utterance:
+        """A take that has no track yet is read together with those that follow it, which are likely to lack one too."""
+        if take not in self._read:
+            order = [pk for _, pk in self.rows]
+            following = order[order.index(take) :][:TAKES_AT_ONCE]
+            self._read = Utterance.objects.prefetch_related("streams").in_bulk(following)
+        if take not in self._read:
+            raise Refusal("The take has been removed.")
+        return self._read[take]
+
+
+def prepare_coils(speaker: Speaker, progress: Callable[[float], None]) -> None:
+    """Makes the tracks of the speaker's measured coils, so that no query has to wait for them."""
+    scope = Scope(None)
+    scope.speakers = scope.speakers.filter(pk=speaker.pk)
+    takes = Utterance.objects.filter(session__in=list(scope.visits), streams__kind=Stream.Kind.EMA)
+    hits = [Hit(session, take, 0, take, 0) for session, take in takes.values_list("session", "pk")]
+    for first in range(0, len(hits), TAKES_AT_ONCE):
+        progress(first / len(hits))
+        Sampler(hits[first : first + TAKES_AT_ONCE], scope.visits, 1).sample(MeasuredCoils(scope, ()))

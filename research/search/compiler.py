@@ -167,5 +167,5 @@ def _times(test: tree.Test) -> Q:
     for value in map(float, test.values):
         above = GreaterThan(time, value + (MICROSECOND if test.operator == ">" else -MICROSECOND) / 2)
         below = LessThan(time, value + (-MICROSECOND if test.operator == "<" else MICROSECOND) / 2)
-        alternatives.append(Q(*{"<": [below], ">": [above], "=": [above, below]}[test.operator[0]]))
+        alternatives.append({"<": Q(below), ">": Q(above), "=": Q(above, below)}[test.operator[0]])
     return Q(*alternatives, _connector=Q.OR)

@@ -46,7 +46,10 @@ class Search:
         with self._limited() as check_time:
             self.query = reading.read_query(text, scope)
             self._rows, self._sessions = Compiler(scope, check_time).matching(self.query)
-        self._hide_from_blind([test.ref for test in tree.tests(self.query.condition)])
+        refs = [test.ref for test in tree.tests(self.query.condition)]
+        self._hide_from_blind(refs)
+        if not any(ref.field.name == "corpus" for ref in refs):
+            self._leave_out_simulated()
 
     def _limited(self) -> Any:
         return limited(on=self.scope.user is not None)
@@ -60,6 +63,13 @@ class Search:
             self._sessions -= blind
             self.__dict__.pop("by_session", None)
             self.notes.append("The corpora that you rate blind are left out, as the query asks about verdicts.")
+
+    def _leave_out_simulated(self) -> None:
+        """Simulated speakers are never pooled with real ones unasked."""
+        simulated = {visit.pk for visit in self.scope.visits.values() if visit.speaker.corpus.simulated}
+        if self._sessions & simulated and len(simulated) < len(self.scope.visits):
+            self._sessions -= simulated
+            self.notes.append('Simulated speakers are left out. To have them, name their corpus: where corpus~".*".')
 
     def fields(self, names: str) -> list[Ref]:
         with self._limited():

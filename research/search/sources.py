@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models import BigIntegerField, Case, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Coalesce
 
 from annotation.models import Rating, Span
@@ -121,22 +121,32 @@ def _verdict(stored: str | None) -> str:
 
 
 def _judged(ref: Ref, scope: Scope) -> Source:
-    """A word has the verdicts of its phones. A take has its own, but what was produced comes from its phones."""
-    name, link = ref.field.name, {Unit.PHONE: "label", Unit.WORD: "label__word", Unit.TAKE: "utterance"}[ref.unit]
+    """A word has the verdicts given within it. A take has its own, but what was produced comes from its phones."""
+    name = ref.field.name
     if name == "verdict" and ref.unit == Unit.TAKE:
         return Source(prefix(ref.path) + name, lambda: Utterance.Verdict.values, _verdict)
     if name == "verdict":
-        return Source(name, lambda: Span.Verdict.values, _verdict, Span.objects.all(), link)
+        return Source(name, lambda: Span.Verdict.values, _verdict, *_linked(Span.objects.all(), ref.unit))
     if name in ("produced", "error"):
         spans = Span.objects.filter(verdict=Span.Verdict.MISPRONOUNCED)
-        return Source(name, _distinct(spans, name), rows=spans, link=link)
-    rows = Rating.objects.filter(span=None) if ref.unit == Unit.TAKE else Rating.objects.all()
-    link = link if ref.unit == Unit.TAKE else f"span__{link}"
-    if name == "rater":
-        return Source(name, _distinct(rows, name), rows=rows, link=link)
+        return Source(name, _distinct(spans, name), _text, *_linked(spans, ref.unit))
+    ratings = Rating.objects.filter(span__isnull=ref.unit == Unit.TAKE)
     if ref.key:
-        rows = rows.filter(rater__in=scope.spellings(name, ref.key))
-    return Source("value", lambda: ref.field.choices, rows=rows, link=link)
+        ratings = ratings.filter(rater__in=scope.spellings(name, ref.key))
+    linked = _linked(ratings, ref.unit, "span__")
+    if name == "rater":
+        return Source(name, _distinct(ratings, name), _text, *linked)
+    return Source("value", lambda: ref.field.choices, _text, *linked)
+
+
+def _linked(rows: QuerySet, unit: Unit, span: str = "") -> tuple[QuerySet, str]:
+    """A judged stretch that is no one phone belongs to the word that holds its middle."""
+    if unit != Unit.WORD:
+        return rows, "utterance" if unit == Unit.TAKE else f"{span}label"
+    middle = (OuterRef(f"{span}start") + OuterRef(f"{span}end")) / 2
+    words = Label.objects.filter(utterance=OuterRef("utterance"), role=Role.WORDS, start__lte=middle, end__gt=middle)
+    word = Coalesce(f"{span}label__word", Subquery(words.values("pk")[:1]), output_field=BigIntegerField())
+    return rows.annotate(word=word), "word"
 
 
 def seconds(ref: Ref) -> Any:
@@ -154,6 +164,8 @@ def selection(ref: Ref, scope: Scope) -> tuple[Any, Callable[[Any], Any]]:
     if found.rows is None:
         return F(found.column), found.shown
     rows = found.rows.filter(**{found.link: OuterRef(identity(ref.path))}) if found.link else found.rows
+    if ref.unit == Unit.WORD:  # whose link has no index
+        rows = rows.filter(utterance=OuterRef("utterance"))
     listed: Any = Coalesce(Subquery(rows.values_list(Listed(found.column))), Value(""), output_field=TextField())
     if ref.path:
         listed = Case(When(Q((f"{identity(ref.path)}__isnull", False)), then=listed))

@@ -50,8 +50,8 @@ class Command(base.Command):
                 table = results.Result(search, wanted).table()
         except QueryError as error:
             raise Refusal(error.underlined()) from None
-        if not search.total:
-            print("No hits.", *hints(search), sep="\n", file=sys.stderr)
+        for note in search.notes + ([] if search.total else ["No hits.", *hints(search)]):
+            self.stderr.write(note)
         if options["count"]:
             self.stdout.write(str(search.total))
             return

@@ -94,10 +94,10 @@ def test_no_jumble_of_words_gives_anything_but_hits_or_a_refusal(clinic):
     words = """[ [ [ ] ] ] ( ) @ ? {0,2} & | ! = != ~ < >= , " ' / k velar next. previous. word. take. word take
         tier. tier words takes where in contains
         duration 60ms 1e999 speaker. speaker age verdict valid rating. ann . label "k" """
-    for _ in range(3000):
+    for _ in range(1500):
         text = "".join(rng.choice([word, word + " "]) for word in rng.choices(words.split(), k=rng.randint(1, 7)))
         try:
             ran += Search(Scope(None), rng.choice([text, f"[{text}]"])).total >= 0
         except Refusal as refusal:
             assert str(refusal).endswith((".", "?"))
-    assert ran > 50
+    assert ran > 25

@@ -88,3 +88,9 @@ def test_the_mean_image_is_of_the_midpoint_frames(take):
 def test_a_wrong_request_is_refused(db, wanted):
     with pytest.raises(Refusal):
         find("[]", **wanted)
+
+
+def test_a_worker_prepares_measured_coils_after_an_import(take, work):
+    work("prepare-coils")
+    takes.load(take).stream("ema").files[0].unlink()
+    assert find("[i]", measures="coils")[0]["tongue_tip_x"] == 4

@@ -3,11 +3,14 @@ import re
 import pytest
 from django.db import connection
 
+from annotation import verdicts
+from annotation.verdicts import Judgement
 from benchmarks.installation import CHECKOUT
 from corpus import speakers
 from corpus.errors import Refusal, Stale
 from corpus.formats.records import Item, Tier
 from corpus.labels import add_tiers
+from corpus.models import Corpus
 from research.language.reading import DEEPEST
 from research.results import counts_table
 from research.search import limits
@@ -133,3 +136,19 @@ def test_every_query_in_the_manual_runs(clinic):
     table = (CHECKOUT / "docs/researcher.md").read_text().partition("## The language")[2].partition("###")[0]
     queries = [query for cell in re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE) for query in cell.split("`")[1::2]]
     assert sum(bool(find(query.replace("\\|", "|"))) for query in queries) > 12
+
+
+def test_a_verdict_on_a_whole_word_is_the_words_and_not_its_phones(clinic):
+    verdicts.record(None, [Judgement(clinic["M1"][1].pk, "mispronounced", start=0.16, end=0.34, rater="bob")])
+    assert [(row["text"], row["verdict"]) for row in find("words [mispronounced rater=bob]")] == [
+        ("geese", "mispronounced")
+    ]
+    assert not find("[rater=bob]") and len(find("[word.rater=bob]")) == 3
+
+
+def test_simulated_speakers_are_not_pooled_with_real_ones(clinic):
+    simulated = speakers.get_or_add(Corpus.objects.create(name="Demo", simulated=True), "D1")
+    add_take(speakers.get_or_add_session(simulated, "first"), "001", {"key": "k i"})
+    search = Search(Scope(None), "[k]")
+    assert search.total == 4 and "left out" in search.notes[0]
+    assert places("[k] where corpus=demo") == [("D1", "001", "k")]
