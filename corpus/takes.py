@@ -114,20 +114,14 @@ def load(utterance: Utterance) -> records.Take:
     """
     setup = setup_of(utterance.session)
     rows = {row.kind: row for row in utterance.streams.all()}
-    offsets = {kind: row.offset + setup.offsets.get(kind, 0) for kind, row in rows.items()}
-    if tracked := {"contour", "ultrasound"} <= rows.keys():
-        offsets["contour"] += offsets["ultrasound"]  # they were tracked in its frames, and move with them
-    streams = {kind: _record(row, setup, offsets[kind]) for kind, row in rows.items()}
-    if tracked:
-        streams["contour"] = streams["contour"].over(streams["ultrasound"])
+    streams = {
+        kind: setup.timed(as_record(row, tuple(map(storage.absolute, row.paths))), row.offset)
+        for kind, row in rows.items()
+    }
+    if (contour := streams.get("contour")) and "ultrasound" in streams:  # tracked in its frames, they move with it
+        clock = contour.clock.shifted(rows["ultrasound"].offset + setup.offsets.get("ultrasound", 0))
+        streams["contour"] = replace(contour, clock=clock).over(streams["ultrasound"])
     return records.Take(utterance.name, (), tuple(streams.values()), (), utterance.prompt, utterance.recorded_at)
-
-
-def _record(row: Stream, setup: records.Setup, offset: float) -> records.Stream:
-    stream = as_record(row, tuple(map(storage.absolute, row.paths)))
-    assumed = row.meta.get("rate_is_assumed")
-    clock = stream.clock.at_rate(setup.frame_rate) if assumed and setup.frame_rate else stream.clock
-    return replace(stream, clock=clock.shifted(offset))
 
 
 def as_record(row: Stream, files: tuple[Path, ...]) -> records.Stream:

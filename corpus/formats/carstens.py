@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import Refusal
+from corpus.formats.columns import position_columns
 from corpus.formats.files import checked_size, read_head
 from corpus.formats.grids import read_grid
 from corpus.formats.records import Clock, Tracks
+from corpus.formats.sensors import channel_key
 
 VALUES = 7
 AG500_CHANNELS, AG500_RATE, AG501_RATE = 12, 200.0, 250.0
@@ -39,12 +41,17 @@ def read_binary(files: Sequence[Path]) -> Tracks:
 
 def read_text(files: Sequence[Path]) -> Tracks:
     """The text export has no times, so its rate is the usual one of the machine with that many channels."""
-    values = read_grid(files[0])[1]
-    channels, left_over = divmod(values.shape[1], VALUES)
-    if left_over:
-        raise Refusal(f"{files[0].name} is cut short or not a Carstens export: it needs {VALUES} columns a channel.")
-    rate = AG500_RATE if channels == AG500_CHANNELS else AG501_RATE
-    return replace(_tracks(values.reshape(len(values), channels, VALUES), rate), rate_is_assumed=True)
+    header, values = read_grid(files[0])
+    if named := {int(channel_key(name)[:3]): axes for name, axes in position_columns(header).items()}:
+        body = np.zeros((len(values), max(named), 3))
+        for channel, axes in named.items():
+            body[:, channel - 1] = values[:, [axes[axis] for axis in "xyz"]]
+    elif header or values.shape[1] % VALUES:
+        raise Refusal(f"{files[0].name} is not a Carstens export: it needs {VALUES} columns a channel, from Ch1_X on.")
+    else:
+        body = values.reshape(len(values), -1, VALUES)
+    rate = AG500_RATE if body.shape[1] == AG500_CHANNELS else AG501_RATE
+    return replace(_tracks(body, rate), rate_is_assumed=True)
 
 
 def _tracks(body: NDArray, rate: float) -> Tracks:

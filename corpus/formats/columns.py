@@ -25,7 +25,7 @@ _PATTERNS = [
         r"(?P<sensor>.*?)(?:pos)?(?P<axis>[xyz])",
     )
 ]
-_TIME = re.compile(r"(?:t|time|times|timestamp|audiotime|seconds)(?:_(?:in_)?(?:s|secs?|seconds|(?P<ms>ms|msec)))?")
+_TIME = re.compile(r"(?:t|times?|time_?stamp|audio_?time|seconds)(?:_?(?:in_)?(?:s|secs?|seconds|(?P<ms>ms|msec)))*")
 
 
 def position_columns(names: Sequence[str]) -> dict[str, dict[str, int]]:
@@ -67,4 +67,6 @@ def read_csv(files: Sequence[Path]) -> Tracks:
         if time := _TIME.fullmatch(column_key(heading)):
             clock = stamped_clock(values[:, index] / (1000 if time["ms"] else 1), files[0].name)
             return named_tracks(header, values, clock)
+    if unknown := next((heading for heading in header if "time" in heading.casefold()), None):
+        raise Refusal(f'{files[0].name} has a column "{unknown}": name it "time" for seconds, or "time_ms".')
     return replace(named_tracks(header, values, Clock(len(values), USUAL_RATE)), rate_is_assumed=True)

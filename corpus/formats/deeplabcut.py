@@ -21,8 +21,12 @@ def _table(path: Path) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float6
     """Each row's frame number, and (rows, 2) for each body part."""
     lines = read_lines(path)
     heads = {cells[0].casefold(): (index, cells[1:]) for index, (_, cells) in enumerate(lines[:30])}
+    if not {"bodyparts", "coords"} <= heads.keys():
+        raise Refusal(f'{path.name} needs DeepLabCut\'s header rows, which begin with "bodyparts" and "coords".')
     (_, parts), (last, coordinates) = heads["bodyparts"], heads["coords"]
-    values = to_array(split_header(lines[last + 1 :], path.name)[1], path.name)
+    width = max(index for index, cell in enumerate(coordinates, 2) if cell.lower() in ("x", "y", "likelihood"))
+    parts, coordinates = parts[: width - 1], coordinates[: width - 1]
+    values = to_array(split_header(lines[last + 1 :], path.name)[1], path.name, slice(width))
     columns = {key: index + 1 for index, key in enumerate(zip(parts, map(str.lower, coordinates), strict=True))}
     points = {}
     for part in dict.fromkeys(filter(None, parts)):

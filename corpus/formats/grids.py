@@ -1,7 +1,9 @@
 """Text files of numbers in columns, as instruments write them and spreadsheets save them again."""
 
 import csv
+import re
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from corpus.formats.text import read_text
 
 GRID_LIMIT = 200 * MEGABYTE
 MISSING = frozenset(("", "*", "na", "n/a", "#n/a", "nan", "-nan", "null", "-"))
+_DIGIT = re.compile(r"^\W*\d")
 
 Line = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -48,7 +51,7 @@ def is_value(cell: str) -> bool:
 def is_data(cells: list[str]) -> bool:
     """Whether a line is mostly numbers, and so neither a title nor a header."""
     numbers = sum(map(is_number, cells))
-    return numbers > max(1, sum(not is_value(cell) for cell in cells))
+    return numbers > max(1, sum(not (is_value(cell) or _DIGIT.search(cell)) for cell in cells))
 
 
 def split_header(lines: list[Line], name: str) -> tuple[list[list[str]], list[Line]]:
@@ -81,10 +84,29 @@ def to_array(rows: list[Line], name: str, columns: slice = slice(None)) -> NDArr
     return np.array([[value(cell, line) for cell in cells[columns]] for line, cells in rows])
 
 
+def header_of(above: list[list[str]], width: int) -> list[str]:
+    """The headings among the lines above the data, or none. A row of units under them joins them: "tt_x [cm]"."""
+    wide = [cells for cells in above if sum(map(bool, cells)) > width / 2]
+    if len(wide) > 1 and len(set(wide[-1])) < len(set(wide[-2])):
+        units = (cell.strip("()[]") for cell in wide[-1])
+        return [f"{name} [{unit}]" if unit else name for name, unit in zip_longest(wide[-2], units, fillvalue="")]
+    return wide[-1] if wide else []
+
+
 def read_grid(path: Path) -> tuple[list[str], NDArray[np.float64]]:
-    """The header, which is empty if there is none, and the numbers under it."""
+    """The header, which is empty if there is none, and the numbers under it. A column of remarks is left out."""
     above, rows = split_header(read_lines(path), path.name)
-    header = next((cells for cells in reversed(above) if sum(map(bool, cells)) > len(rows[0][1]) / 2), [])
-    if any(header[len(rows[0][1]) :]):
+    first = rows[0][1]
+    header = header_of(above, len(first))
+    if any(header[len(first) :]):
         raise Refusal(f"{path.name} is cut short or damaged: it has more headings than columns.")
+    remarks = {
+        index
+        for index in range(len(header[: len(first)]))
+        if not any(_DIGIT.search(cells[index]) for _, cells in rows)
+        and not all(is_value(cells[index]) for _, cells in rows)
+    }
+    if remarks:
+        header = [cell for index, cell in enumerate(header) if index not in remarks]
+        rows = [(line, [cell for index, cell in enumerate(cells) if index not in remarks]) for line, cells in rows]
     return header, to_array(rows, path.name)

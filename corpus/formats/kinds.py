@@ -9,7 +9,8 @@ from corpus.formats import carstens, est, images, ssff
 from corpus.formats.aaa import possible_dates
 from corpus.formats.columns import position_columns
 from corpus.formats.files import read_head
-from corpus.formats.grids import is_data, is_value, split_lines
+from corpus.formats.grids import header_of, is_data, is_value, split_lines
+from corpus.formats.tables import column_key
 
 _SUFFIXES = {
     "ult": ".ult",
@@ -28,6 +29,12 @@ _SUFFIXES = {
 }
 _BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _TABLES = (".txt", ".csv", ".tsv", ".ema", ".dat", ".asc")
+_HEADINGS = {
+    "deeplabcut": r"\bx y likelihood\b|\bbodyparts\b",
+    "ndi": r"\bmeasid\b.*\bwavid\b|\bsensor\d+id\b",
+    "splines": r"timeofsample|valuesofspline",
+    "carstens-text": r"\bch\d+phi",
+}
 # What programs add to a take's name.
 _ENDINGS = {
     "parameters": r"US$",
@@ -67,38 +74,31 @@ def _names_parameters(path: Path) -> bool:
 
 
 def _kind_of_table(text: str) -> str | None:
-    if text.count("\n") < 8 and len(text) < 100 and "_" not in text:
+    if len(text) < 100 and "_" not in text and len(re.findall(r"\d\.\d", text)) < 4:  # a prompt, as most are
         return None
     try:
         lines = [cells for _, cells in split_lines(text)[:30]]
     except csv.Error:
         return None
-    above: list[str] = []
-    for cells in lines:
-        folded = " ".join(cells).casefold()
-        if cells[0].casefold() == "bodyparts":
-            return "deeplabcut"
-        if "measid" in folded and "wavid" in folded:
-            return "ndi"
-        if "time of sample" in folded or "values of spline" in folded:
-            return "splines"
-        if is_data(cells):
-            return _kind_of_numbers(above, cells, len(lines))
-        above = cells
-    return None
+    first = next((index for index, cells in enumerate(lines) if is_data(cells)), len(lines))
+    headings = " ".join(column_key(cell).replace("_", "") for cells in lines[:first] for cell in cells)
+    if named := next((kind for kind, marks in _HEADINGS.items() if re.search(marks, headings)), None):
+        return named
+    if any(len(position_columns(cells)) > (first == len(lines)) for cells in lines[:first]):
+        return "ema-table"
+    return _kind_of_numbers(lines[first], lines[:first]) if first < len(lines) else None
 
 
-def _kind_of_numbers(header: list[str], cells: list[str], lines: int) -> str | None:
+def _kind_of_numbers(cells: list[str], above: list[list[str]]) -> str | None:
+    """By the first row of a table whose header, if it has one, says nothing."""
     width = max(index + 1 for index, cell in enumerate(cells) if cell)
-    if not all(map(is_value, cells)):
-        named = not is_value(cells[0]) or any(map(possible_dates, cells[:8]))
-        return "splines" if named and sum(map(is_value, cells)) >= 20 else None
-    if position_columns(header):
-        is_export = header[0].casefold() == "ch1_x" and width % carstens.VALUES == 0
-        return "carstens-text" if is_export else "ema-table"
-    if lines > 1 and width == 2 + len(est.MOCHA.split()) and cells[1] in ("0", "1"):
+    if cells[0].strip(", ")[:1].isalpha() or any(map(possible_dates, cells[:8])):
+        return "splines" if sum(map(is_value, cells)) >= 20 else None
+    if header_of(above, width):
+        return None
+    if width == 2 + len(est.MOCHA.split()) and cells[1] in ("0", "1"):
         return "mocha-text"
-    return "carstens-text" if lines > 1 and width % carstens.VALUES == 0 and sum(map(bool, header)) < width else None
+    return "carstens-text" if width % carstens.VALUES == 0 and width > carstens.VALUES else None
 
 
 def take_name(path: Path, kind: str) -> str:

@@ -4,18 +4,24 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from numpy.typing import NDArray
+
 from corpus.formats.columns import stamped_clock
 from corpus.formats.grids import read_grid
 from corpus.formats.records import Tracks
-
-COUNTERS, VALUES = 3, 9
+from corpus.formats.tables import column_key
 
 
 def read(files: Sequence[Path]) -> Tracks:
+    """Headings repeat, so each X, Y and Z belong to the sensor whose id came last before them."""
     header, values = read_grid(files[0])
-    sensors = {}
-    for count, first in enumerate(range(COUNTERS, values.shape[1] - VALUES + 1, VALUES), 1):
-        number = re.search(r"\d+", header[first]) if header else None
-        name = number[0] if number and number[0] not in sensors else str(count)
-        sensors[name] = values[:, first + 2 : first + 5]
-    return Tracks(stamped_clock(values[:, 0], files[0].name), sensors)
+    keys = [column_key(cell).replace("_", "") for cell in header]
+    sensors: dict[str, NDArray] = {}
+    name = ""
+    for index, key in enumerate(keys):
+        if number := re.fullmatch(r"sensor(\d+)id", key):
+            name = number[1]
+        elif [axis.removesuffix("mm") for axis in keys[index : index + 3]] == ["x", "y", "z"]:
+            sensors[name if name and name not in sensors else f"#{len(sensors) + 1}"] = values[:, index : index + 3]
+    time = next((index for index, key in enumerate(keys) if "time" in key), 0)
+    return Tracks(stamped_clock(values[:, time], files[0].name), sensors)

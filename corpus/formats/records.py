@@ -129,6 +129,12 @@ class Setup:
     alphabet: str | None = None  # of the phone labels
     offsets: dict[str, float] = field(default_factory=dict)  # stream kind -> seconds added to its clock
 
+    def timed(self, stream: Stream, offset: float = 0) -> Stream:
+        """The stream at this set-up's frame rate, if its files give none, and later by its offset and `offset`."""
+        assumed = stream.meta.get("rate_is_assumed")
+        clock = stream.clock.at_rate(self.frame_rate) if assumed and self.frame_rate else stream.clock
+        return replace(stream, clock=clock.shifted(self.offsets.get(stream.kind, 0) + offset))
+
     def check(self) -> None:
         """Raises ValueError or TypeError unless values that came from a file have the types above."""
         names = [*self.sensors.values(), self.forward or "", self.up or "", self.alphabet or ""]

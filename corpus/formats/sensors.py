@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpus.errors import Refusal
 from corpus.formats.records import Setup, Tracks
-from corpus.formats.tables import column_key, read_table
+from corpus.formats.tables import column_key, parse_number, read_table
 
 TONGUE = ("tongue_tip", "tongue_mid", "tongue_back")
 SENSORS = (*TONGUE, "jaw", "upper_lip", "lower_lip")
@@ -34,7 +34,9 @@ def _letters(name: str) -> str:
 
 def channel_key(channel: str) -> str:
     """ "Ch03", "Sensor 3" and "3" are one channel."""
-    number = re.fullmatch(r"(?:ch|channel|sensor)?_?0*(\d+)(?:_0+)?", column_key(channel))
+    if (value := parse_number(channel)) is not None:
+        return f"{value:g}"
+    number = re.fullmatch(r"(?:ch|channel|sensor)?_?0*(\d+)", column_key(channel))
     return number[1] if number else column_key(channel)
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -52,9 +53,10 @@ def _parse(path: Path, changed: int, size: int) -> Export:
     timed.sort(key=lambda index: "recording" not in header[index])
     time = timed[0] if timed else next(index for index in range(1, len(first)) if is_number(first[index]))
     text = [index for index in range(len(first)) if not all(is_value(cells[index]) for _, cells in rows[:50])]
-    tail = max([time, *text]) + 1
-    values = np.hstack([np.full((len(rows), tail), np.nan), to_array(rows, path.name, slice(tail, None))])
     named = _named_columns(header, len(first))
+    wanted = sorted(chain(*named.values())) or [max([time, *text]) + 1, len(first) - 1]
+    tail = wanted[0]
+    values = np.hstack([np.full((len(rows), tail), np.nan), to_array(rows, path.name, slice(tail, wanted[-1] + 1))])
     columns = named or _guessed_columns(values, tail)
     # With no header, only text after the date is taken for the prompt: what comes before may be more of the name.
     after_date = (index for index in text if not header and dated is not None and index > max(dates))
@@ -62,6 +64,8 @@ def _parse(path: Path, changed: int, size: int) -> Export:
     times = to_array(rows, path.name, slice(time, time + 1))[:, 0]
     if not np.isfinite(times).all():
         raise Refusal(f"{path.name} has a row with no time.")
+    if dated is not None and (undated := next((line for line, cells in rows if not cells[dated]), None)):
+        raise Refusal(f"Line {undated} of {path.name} does not say when it was recorded.")
     return Export(
         np.array(_column(rows, dated)),
         _column(rows, said),
@@ -97,6 +101,8 @@ def _named_columns(header: list[str], width: int) -> dict[str, list[int]]:
             if quantity:
                 splines.setdefault(spline, {}).setdefault(quantity, []).append(column)
             column += 1
+    if runs and column != width:
+        raise ValueError("the headings do not account for the columns")
     return next((splines[name] for name in splines if "tongue" in name), next(iter(splines.values()), {}))
 
 

@@ -56,6 +56,8 @@ class SetupForm(forms.Form):
             self.fields["audio_channel"] = _choice("The speech is on", "Channel 1", others, int)
         for kind in (kind for kind in self.streams if kind != "audio"):
             label = f"Delay the {STREAM_NAMES[kind]} by (s)"
+            if kind == "contour" and "ultrasound" in self.streams:
+                label = "Delay the contours behind the ultrasound by (s)"
             self._ask(f"offset_{kind}", _number(label, -3600, 3600, "0"), setup.offsets.get(kind))
         if assumed := next((one for one in self.streams.values() if one.meta.get("rate_is_assumed")), None):
             usual = "" if setup.frame_rate else assumed.clock.rate

@@ -1,6 +1,5 @@
 """The kinds of export, and delivering one into a folder or as a zip that is never stored."""
 
-import io
 import json
 import shutil
 import time
@@ -9,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -18,6 +16,7 @@ from corpus import access
 from corpus.errors import Refusal
 from corpus.models import Corpus, Speaker
 from research.exporting.selection import File, Selection
+from research.tables import Pipe
 
 RECORD = ".sagittal-export"  # lists what we wrote in a folder, so that only our own untouched files are replaced
 _PACKS_WELL = (".textgrid", ".eaf", ".csv", ".json", ".txt")
@@ -88,24 +87,9 @@ def _stamp(path: Path) -> list[int]:
     return [path.stat().st_size, path.stat().st_mtime_ns]
 
 
-class _Outlet(io.RawIOBase):
-    """What a zip file is written to, and emptied from as it goes."""
-
-    def __init__(self) -> None:
-        self.blocks: list[bytes] = []
-
-    def write(self, block: Any) -> int:
-        self.blocks.append(bytes(block))
-        return len(self.blocks[-1])
-
-    def drained(self) -> bytes:
-        blocks, self.blocks = self.blocks, []
-        return b"".join(blocks)
-
-
 def as_zip(selection: Selection, format: str) -> Iterator[bytes]:
-    outlet = _Outlet()
-    with zipfile.ZipFile(outlet, "w") as archive:
+    pipe = Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
         for name, source in _files(selection, format):
             member = zipfile.ZipInfo(name, time.localtime()[:6])
             member.file_size, member.compress_type = source.stat().st_size, zipfile.ZIP_DEFLATED
@@ -113,5 +97,5 @@ def as_zip(selection: Selection, format: str) -> Iterator[bytes]:
             with source.open("rb") as reader, archive.open(member, "w") as writer:
                 while block := reader.read(1 << 20):
                     writer.write(block)
-                    yield outlet.drained()
-    yield outlet.drained()
+                    yield pipe.take()
+    yield pipe.take()

@@ -81,3 +81,26 @@ def test_mview_brings_its_sound_prompt_and_labels(tmp_path):
     take = read_one(lab.mview(tmp_path / "a.mat"))
     assert (take.prompt, [item.text for item in take.tiers[0].items]) == ("chat", ["SH", "AA1"])
     assert (samples.read_sound(take.stream("audio"), Setup())[0] * 32768 == lab.SOUND).all()
+
+
+@pytest.mark.parametrize("name", ["carstens.txt", "wave.tsv", "plain.csv"])
+def test_a_column_of_remarks_changes_nothing(tmp_path, name):
+    path = FORMATS[name][0](tmp_path / name)
+    separator, rate = "," if name == "plain.csv" else "\t", FORMATS[name][1]
+    lab.put(path, "".join(f"remark{separator}{line}\n" for line in path.read_text().splitlines()))
+    assert coils(path) == pytest.approx(lab.COILS)
+    assert read_one(path).stream("ema").clock.rate == pytest.approx(rate)
+
+
+def test_a_row_of_units_is_heeded(tmp_path):
+    stream = read_one(lab.put(tmp_path / "a.csv", "time,tt_x,tt_y\nms,cm,cm\n0,1,2\n5,3,4\n")).stream("ema")
+    assert (stream.clock.rate, samples.read_points(stream, Setup())["tongue_tip"].tolist()) == (
+        200,
+        [[10, 20], [30, 40]],
+    )
+
+
+def test_a_damaged_export_is_not_taken_for_a_prompt_or_for_splines(tmp_path):
+    path = lab.carstens_text(tmp_path / "a.txt")
+    with pytest.raises(Refusal, match="text where a number should be, on line 2"):
+        read_one(lab.put(path, path.read_text().replace("-10.0", "#DIV/0!", 1)))
