@@ -1,0 +1,188 @@
+"""Every route, file and live connection, as everybody. A new route fails here until it is given its readers."""
+
+import asyncio
+import os
+import re
+import shutil
+
+import pytest
+from django.conf import settings
+from django.db import transaction
+from django.test import Client
+from django.urls import URLPattern, get_resolver, reverse
+
+from annotation.verdicts import Judgement, record
+from corpus import speakers
+from corpus.importing.destination import Destination
+from corpus.importing.service import import_path
+from corpus.models import Job, StoredFile, Utterance
+from modeling.live import socket
+from modeling.models import ModelVersion
+from research import keeping, tokens
+from research.models import Token
+from research.results import Wanted
+
+# "therapist" has the patient, and "colleague" is a therapist who has not. "researcher" acts while the patient has
+# consented, and "hopeful" while they have not.
+NOBODY = set()
+OWNER = {"owner"}
+CARERS = OWNER | {"therapist"}
+RATERS = CARERS | {"annotator"}
+STUDENTS = CARERS | {"researcher"}
+READERS = RATERS | STUDENTS
+THERAPISTS = CARERS | {"colleague"}
+MEMBERS = READERS | {"colleague", "hopeful"}
+
+# Routes about one thing, with who may GET it and who may use any other method.
+ABOUT_ONE = [
+    (READERS, NOBODY, "speaker session progress speech api-speakers-progress api-takes-detail api-takes-samples"),
+    (READERS, CARERS, "api-speakers-detail api-sessions-detail"),
+    (RATERS, NOBODY, "take take-state take-streams take-chunk take-head review-speaker review-session api-takes-state"),
+    (NOBODY, RATERS, "take-edit speech-align speech-suggest speech-dictionary api-takes-edit"),
+    (RATERS, RATERS, "speech-words"),
+    (STUDENTS, NOBODY, "job versions version api-jobs-detail api-speakers-versions api-speakers-coverage"),
+    (STUDENTS, CARERS, "api-speakers-in-use"),
+    (CARERS, NOBODY, "record live live-prompts take-clip session-setup-preview"),
+    (CARERS, CARERS, "speaker-details session-details session-setup api-sessions-equipment"),
+    (NOBODY, CARERS, "speaker-erase adapt version-use version-follow job-cancel job-retry speech-voice"),
+    (NOBODY, CARERS, "live-takes live-fan live-delay"),
+    (NOBODY, CARERS, "api-speakers-adapt api-jobs-cancel api-jobs-retry"),
+    (OWNER, NOBODY, "audit reference-download frozen frozen-download api-corpora-audit api-frozen-results-download"),
+    (OWNER, OWNER, "corpus api-corpora-members api-speakers-reference"),
+    (OWNER, OWNER, "api-saved-queries-detail api-frozen-results-detail"),
+    (NOBODY, OWNER, "reference-train reference-upload import-decide saved-delete frozen-delete token-revoke"),
+    (NOBODY, OWNER, "api-corpora-reference api-tokens-detail"),
+    (MEMBERS, OWNER, "api-corpora-detail"),
+    (MEMBERS - {"annotator"}, NOBODY, "api-corpora-export"),
+    (NOBODY, THERAPISTS, "api-corpora-import-files"),
+    (NOBODY, THERAPISTS | {"annotator"}, "api-corpora-verdict-table"),
+]
+# Lists, searches and forms. They need a login, and must show and change nothing of a speaker out of reach.
+ABOUT_MANY = """
+    home jobs corpora password logout speaker-add import import-start import-pieces import-check export export-download
+    review review-queue review-place review-acceptable review-verdicts review-upload agreement
+    query query-download query-queue query-save query-freeze tokens api-docs api-schema
+    api-corpora-list api-speakers-list api-sessions-list api-takes-list api-labels-list api-verdicts-list
+    api-verdicts-agreement api-suggestions-list api-saved-queries-list api-frozen-results-list api-jobs-list
+    api-tokens-list api-hits-list api-hits-counts api-hits-download api-hits-images api-hits-means api-hits-queue
+"""
+PUBLIC = {"health", "login", "one-time-login"}
+RIGHTS = {name: (read, write) for read, write, names in ABOUT_ONE for name in names.split()}
+ROLES = {"colleague": "therapist", "hopeful": "researcher", "outsider": None}
+SECRETS = re.compile(rb"secret-(code|visit|take|prompt|fact|note)", re.IGNORECASE)
+PEOPLE = ["anonymous", "outsider", *sorted(MEMBERS)]
+
+
+def routes(patterns=None, before=""):
+    for entry in patterns or get_resolver().url_patterns:
+        if isinstance(entry, URLPattern):
+            yield entry.name, before + str(entry.pattern)
+        elif entry.url_patterns:
+            yield from routes(entry.url_patterns, before + str(entry.pattern))
+
+
+@pytest.fixture
+def patient(corpus, demo_files, tmp_path):
+    folder = tmp_path / "secret-code/secret-visit"
+    folder.mkdir(parents=True)
+    for file in (demo_files / "recordings/DEMO-CHILD/visit-1").glob("File001*"):
+        os.link(file, folder / file.name.replace("File001", "secret-take"))
+    import_path(folder.parent, Destination(corpus))
+    Utterance.objects.update(prompt="secret-prompt")
+    record(None, [Judgement(Utterance.objects.get().pk, "valid", note="secret-note")])
+    speakers.set_facts(corpus.speakers.get(), {"remark": "secret-fact"})
+    return corpus.speakers.get()
+
+
+def sign_in(who, member, patient):
+    speakers.set_consent(patient, who == "researcher")
+    if who == "anonymous":
+        return Client()
+    return member(ROLES.get(who, who), f"a-{who}", patients=[patient] if who == "therapist" else [])
+
+
+def things(owner, patient):
+    """The id to put after each noun in an address."""
+    take, about = Utterance.objects.get(), {"corpus": patient.corpus, "speaker": patient, "user": owner}
+    file = StoredFile.objects.first()
+    ModelVersion.objects.create(speaker=patient, number=1, file=file, method="default", seconds=0, takes=[])
+    tokens.create(owner, "script")
+    saved, frozen = keeping.save_query(owner, "n", "[]").pk, keeping.freeze(owner, "n", "[]", Wanted()).pk
+    return {
+        "corpora": patient.corpus_id,
+        "speakers": patient.pk,
+        "sessions": take.session_id,
+        "takes": take.pk,
+        "jobs": Job.objects.create(kind="import-plan", message="secret-code", state="done", **about).pk,
+        "tokens": Token.objects.get().pk,
+        **dict.fromkeys(["saved", "saved-queries"], saved),
+        **dict.fromkeys(["frozen", "frozen-results"], frozen),
+    }
+
+
+def test_every_route_is_known():
+    assert {name for name, _ in routes()} == {*RIGHTS, *ABOUT_MANY.split(), *PUBLIC}
+
+
+@pytest.mark.parametrize("who", PEOPLE)
+def test_every_route_as(who, patient, member, home, tmp_path):
+    client = sign_in(who, member, patient)
+    ids = things(client.user if who == "owner" else member("owner").user, patient)
+    asked = f"?q=[]&by=speaker&stream=ema&format=csv&speaker={ids['speakers']}&session={ids['sessions']}"
+    asks = [("GET", "?stream=ema"), ("GET", asked), *((method, "") for method in ("POST", "PUT", "PATCH", "DELETE"))]
+    faults, shown, files = [], 0, shutil.copytree(home / "files", tmp_path / "files")
+    for name, pattern in routes():
+        if name in PUBLIC:
+            continue
+        path = "/" + re.sub(r"([\w-]+)/<int:pk>", lambda noun: f"{noun[1]}/{ids[noun[1]]}", pattern)
+        path, let_in = path.replace("<int:number>", "1"), set()
+        for method, query in asks:
+            cookies = client.cookies.copy()
+            with transaction.atomic():
+                response = client.generic(method, path + query)
+                told = bool(SECRETS.search(b"".join(response)))
+                transaction.set_rollback(True)
+            if method != "GET" and response.status_code < 400:  # files are not rolled back with the rows
+                shutil.copytree(files, home / "files", dirs_exist_ok=True)
+            client.cookies = type(client.cookies)({key: morsel.value for key, morsel in cookies.items()})
+            to_login = response.get("Location", "").startswith(reverse("login"))
+            if response.status_code not in (401, 403, 404, 405) and not to_login:
+                let_in.add("read" if method == "GET" else "write")
+            shown += told
+            if told and who not in READERS:
+                faults.append(f"{method} {name} shows a secret")
+        if name in RIGHTS or who == "anonymous":
+            readers, writers = RIGHTS.get(name, (NOBODY, NOBODY))
+            expected = {way for way, people in (("read", readers), ("write", writers)) if who in people}
+            if let_in != expected:
+                faults.append(f"{name} lets in {sorted(let_in)}, not {sorted(expected)}")
+    assert faults == []
+    assert (shown > 10) == (who in READERS)
+
+
+@pytest.mark.parametrize("who", ["anonymous", "owner"])
+def test_no_stored_file_has_an_address(who, patient, member):
+    client, path = sign_in(who, member, patient), StoredFile.objects.first().path
+    for address in (f"/{path}", f"/media/{path}", f"/static/{path}", f"/static/../../../../{settings.HOME}/{path}"):
+        assert client.get(address).status_code == 404
+
+
+def test_the_live_connection_as_everybody(transactional_db, patient, member):
+    async def opens(client, origin):
+        sent = []
+
+        async def receive():
+            return {"type": "websocket.disconnect" if sent else "websocket.connect"}
+
+        async def send(message):
+            sent.append(message["type"])
+
+        cookie = "; ".join(f"{key}={morsel.value}" for key, morsel in client.cookies.items())
+        headers = [(b"host", b"127.0.0.1:8000"), (b"origin", origin), (b"cookie", cookie.encode())]
+        await socket.application({"path": f"/speakers/{patient.pk}/live/socket", "headers": headers}, receive, send)
+        return sent[0] == "websocket.accept"
+
+    for who in PEOPLE:
+        client = sign_in(who, member, patient)
+        assert asyncio.run(opens(client, b"http://127.0.0.1:8000")) == (who in CARERS), who
+        assert not asyncio.run(opens(client, b"http://127.0.0.1:9000")), who
