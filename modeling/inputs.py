@@ -114,7 +114,10 @@ def enrollment(speaker: Speaker) -> list[Take]:
 
 
 def phones_of(speaker: Speaker) -> dict[int, list[Phone]]:
+    """Each take's phones as people labelled them; the machine's only if the speaker has no others."""
     labels = Label.objects.filter(utterance__session__speaker=speaker, phone__isnull=False).order_by("start")
+    if labels.filter(by_machine=False).exists():
+        labels = labels.filter(tier__in=labels.filter(by_machine=False).values("tier"))
     found = defaultdict(list)
     for utterance, start, end, phone in labels.values_list("utterance", "start", "end", "phone"):
         found[utterance].append((start, end, phone))

@@ -72,7 +72,7 @@ def _read(take: folders.Found, kind: StreamKind, setup: Setup) -> Take:
     """That stream alone: no other file of the take can change the result, or stop it."""
     if (stream := folders.read_take(take, kinds=(kind,)).stream(kind)) is None:
         raise Refusal(f"It has no {kind}.")
-    return Take(take.name, streams=(replace(stream, clock=stream.clock.shifted(setup.offsets.get(kind, 0))),))
+    return Take(take.name, streams=(setup.timed(stream),))
 
 
 def _images(take: folders.Found, setup: Setup) -> Features:

@@ -49,9 +49,9 @@ ABOUT_ONE = [
     (NOBODY, CARERS, "api-speakers-adapt api-jobs-cancel api-jobs-retry"),
     (OWNER, NOBODY, "audit reference-download frozen frozen-download api-corpora-audit api-frozen-results-download"),
     (OWNER, OWNER, "corpus api-corpora-members api-speakers-reference"),
-    (OWNER, OWNER, "api-saved-queries-detail api-frozen-results-detail"),
+    (OWNER, OWNER, "api-frozen-results-detail"),
     (NOBODY, OWNER, "reference-train reference-upload import-decide saved-delete frozen-delete token-revoke"),
-    (NOBODY, OWNER, "api-corpora-reference api-tokens-detail"),
+    (NOBODY, OWNER, "api-corpora-reference api-tokens-detail api-saved-queries-detail"),
     (MEMBERS, OWNER, "api-corpora-detail"),
     (MEMBERS - {"annotator"}, NOBODY, "api-corpora-export"),
     (NOBODY, THERAPISTS, "api-corpora-import-files"),
@@ -128,7 +128,7 @@ def test_every_route_is_known():
 def test_every_route_as(who, patient, member, home, tmp_path):
     client = sign_in(who, member, patient)
     ids = things(client.user if who == "owner" else member("owner").user, patient)
-    asked = f"?q=[]&by=speaker&stream=ema&format=csv&speaker={ids['speakers']}&session={ids['sessions']}"
+    asked = f"?q=[]&by=speaker&stream=ema&speaker={ids['speakers']}&session={ids['sessions']}"
     asks = [("GET", "?stream=ema"), ("GET", asked), *((method, "") for method in ("POST", "PUT", "PATCH", "DELETE"))]
     faults, shown, files = [], 0, shutil.copytree(home / "files", tmp_path / "files")
     for name, pattern in routes():

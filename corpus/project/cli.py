@@ -1,5 +1,6 @@
 """The `sagittal` command."""
 
+import io
 import os
 import sys
 
@@ -11,6 +12,9 @@ WITHOUT_DATABASE = {"help", "version", "check", "inspect", "makemigrations", "mi
 
 def main() -> None:
     os.umask(0o077)
+    for stream in (sys.stdout, sys.stderr):  # IPA must survive any locale and any pipe
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "corpus.project.settings")
     try:
         run(sys.argv[1:])

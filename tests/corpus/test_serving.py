@@ -14,3 +14,9 @@ def test_a_server_signs_in_once_by_link_and_leaves_no_process_behind(installatio
     assert len(children) >= 4
     installation.stop()
     assert not any(child.is_running() for child in children)
+
+
+def test_commands_print_ipa_whatever_the_locale(installation, tmp_path):
+    (tmp_path / "take.txt").write_text("ʃaʃ", encoding="utf-8")
+    installation.env["PYTHONIOENCODING"] = "ascii"
+    assert installation.json("inspect", tmp_path / "take.txt")["prompt"] == "ʃaʃ"
