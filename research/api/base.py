@@ -40,9 +40,14 @@ class Facts(DictField):
 def described(returns: Any, *, query: Any = None, body: Any = None, status: int = 200, **more: Any) -> Callable:
     """Puts a view in the schema, and names the serializer that checks what `Resource.given` returns.
 
-    For a file, `returns` lists its media types.
+    A tuple in `returns` lists the media types of files, and perhaps a serializer for JSON too.
     """
-    answers = {(status, kind): bytes for kind in returns} if isinstance(returns, tuple) else {status: returns}
+    answers: dict = {status: returns}
+    if isinstance(returns, tuple):
+        answers = {
+            (status, one if isinstance(one, str) else "application/json"): bytes if isinstance(one, str) else one
+            for one in returns
+        }
 
     def declare(view: Any) -> Any:
         view.shape, view.has_body = body or query, body is not None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
 from numpy.typing import NDArray
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -37,7 +38,14 @@ from research.search.scope import Scope
 from research.tables import FORMATS
 
 MOST_ROWS = 50_000  # on a page
-Q = CharField(trim_whitespace=False, help_text="A query, such as `[velar stop] [front vowel]`.")
+
+
+@extend_schema_field({"type": "string", "example": "[velar stop] [front vowel]"})
+class QueryField(CharField):
+    pass
+
+
+Q = QueryField(trim_whitespace=False, help_text="A query, as on the Query page.")
 BY = CharField(default="", allow_blank=True, max_length=500, help_text="Fields to group by: `phone,speaker.sex`.")
 WANTED: dict[str, Field] = {
     "fields": CharField(default="", allow_blank=True, max_length=2000, help_text="More columns: `speaker.age,rater`."),

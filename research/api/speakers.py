@@ -21,6 +21,7 @@ from corpus.keeping import erasure
 from corpus.models import Session, Speaker
 from research.api.base import Facts, Filter, Id, Resource, described, shape
 from research.api.modelling import ModelActions
+from research.api.speech import SpeechActions
 
 FACTS = Facts(required=False, help_text="These are set and the others kept. Empty text removes one.")
 
@@ -58,7 +59,7 @@ TakeScore = shape("TakeScore", session=IntegerField(), right=IntegerField(), tot
 Progress = shape("Progress", phones=Tally(many=True), takes=TakeScore(many=True))
 
 
-class Speakers(ModelActions):
+class Speakers(ModelActions, SpeechActions):
     @described(SpeakerShown(many=True), query=SpeakerFilter)
     def list(self, request: Request) -> Response:
         """The speakers whom you may see. For a researcher, those who have consented."""

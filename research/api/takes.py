@@ -109,7 +109,7 @@ class Takes(Resource):
         """All that the workbench shows: tiers, ratings, the machine's suggestions and the history of edits."""
         return Response(state.of(request.user, access.get_take(request, pk, Can.WATCH)))
 
-    @described(SliceShown, query=SliceAsked)
+    @described((SliceShown, "application/octet-stream"), query=SliceAsked)
     @action(detail=True)
     def samples(self, request: Request, pk: int) -> HttpResponseBase:
         """The frames of one stream from `start` up to `end`. Sound and ultrasound need the right to listen and watch.

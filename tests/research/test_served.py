@@ -39,6 +39,7 @@ def test_schemathesis_finds_no_server_error(demo, token, tmp_path):
         "--phases=fuzzing",
     ]
     command += [f"--header=Authorization: Bearer {token}", "--exclude-path-regex=tokens/.", "--max-examples=3"]
+    command += ["--exclude-operation-id=speakers_reference_retrieve"]  # which first trains the HMMs
     command += ["--checks=not_a_server_error,response_schema_conformance,status_code_conformance"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and int(re.search(r"Tested: (\d+)", done.stdout)[1]) > 55, done.stdout

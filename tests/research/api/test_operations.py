@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 
 import numpy as np
@@ -7,6 +8,7 @@ import soundfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from corpus.models import Speaker, Utterance
+from modeling.speech import lexicon
 from tests.research.conftest import RATE, vowel
 
 
@@ -121,3 +123,23 @@ def test_one_answer_of_the_set_up_changes_and_the_others_stay(take, owner):
 def test_a_deep_large_or_wrong_body_is_refused(owner, body):
     answer = owner.post("/api/saved-queries/", body, content_type="application/json")
     assert answer.status_code == 400 and answer.json()["detail"]
+
+
+@pytest.mark.parametrize("kind", ["adapt", "reference", "align", "suggest", "voice"])
+def test_slow_work_is_queued_and_can_be_cancelled_and_retried(speaker, owner, kind):
+    job = owner.post(f"/api/speakers/{speaker.pk}/{kind}/", {}).json()
+    assert (job["kind"], job["state"], job["speaker"]) == (kind, "queued", speaker.pk)
+    states = [owner.post(f"/api/jobs/{job['id']}/{verb}/").json()["state"] for verb in ("cancel", "retry")]
+    assert states == ["cancelled", "queued"]
+
+
+def test_a_pronunciation_is_stored_for_the_corpus(speaker, owner):
+    given = {"word": "Ship", "phones": "S I p", "alphabet": "sampa"}
+    assert owner.post(f"/api/speakers/{speaker.pk}/pronunciation/", given).status_code == 204
+    assert lexicon.typed(speaker.corpus, {"ship"}) == {"ship": "ʃ ɪ p"}
+
+
+def test_a_result_is_frozen_and_downloaded(clinic, owner):
+    frozen = owner.post("/api/frozen-results/", {"name": "Paper", "q": "[g]", "fields": "speaker.age"}).json()
+    rows = json.loads(b"".join(owner.get(f"/api/frozen-results/{frozen['id']}/download/?format=json")))
+    assert frozen["ready"] and [row["speaker_age"] for row in rows] == [8, 31]
