@@ -119,7 +119,7 @@ class Tape:
 
 def set_up(page: Any, measure_delay: bool = False) -> None:
     """Goes through the open Equipment dialog as a therapist would. The fan is found without help."""
-    page.get_by_label("The tongue tip is on the").select_option("left")
+    page.get_by_label("Tongue tip on the").select_option("left")
     if measure_delay:
         page.get_by_role("button", name="Measure by tapping").click()
     page.get_by_role("button", name="Use this equipment").click()

@@ -1,33 +1,31 @@
 """The anatomy that goes with a reference, a model or a session of measured takes."""
 
-import re
 from functools import lru_cache
 
 import numpy as np
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from corpus import takes
-from corpus.dsp.grid import FRAME_RATE, on_grid
-from corpus.formats import samples
+from corpus.dsp.grid import FRAME_RATE
+from corpus.formats import contours, samples
+from corpus.formats.records import StreamKind
 from corpus.formats.sensors import SENSORS
-from corpus.models import Session, Speaker, Utterance
+from corpus.models import Session, Speaker, Stream, Utterance
 from modeling import inputs, loading, mapping
 from modeling.core.head.anatomy import Anatomy, fit
 from modeling.core.model import map_take
 from modeling.models import ModelVersion, Reference
 
 COLUMNS = tuple(f"{sensor}_{axis}" for sensor in SENSORS for axis in "xy")
-PALATE = re.compile(r"(?<![^\W\d_])palate(?![^\W\d_])", re.IGNORECASE)
+PALATE = ("palate", "palatetrace")  # prompt keys
 
 
-def measured_points(utterance: Utterance) -> NDArray | None:
-    """The take's EMA on the grid, (frames, COLUMNS), with NaN for a sensor that it lacks."""
-    if (stream := takes.load(utterance).stream("ema")) is None:
-        return None
-    found = samples.read_points(stream, takes.setup_of(utterance.session))
-    gap = np.full((stream.clock.frames, 2), np.nan)
-    points = np.hstack([found.get(sensor, gap) for sensor in SENSORS])
-    return on_grid(points, stream.clock.times(), max(round(stream.clock.end * FRAME_RATE), 1))
+def measured_points(utterance: Utterance, kind: StreamKind) -> NDArray:
+    """The take's EMA, or three points of its contours, on the grid: (frames, COLUMNS), with NaN for what it lacks."""
+    frames = round(utterance.duration * FRAME_RATE) + 1
+    found = inputs.points_of(utterance, kind, frames)
+    return np.hstack([found.get(sensor, np.full((frames, 2), np.nan)) for sensor in SENSORS])
 
 
 def of_reference(row: Reference) -> Anatomy:
@@ -39,10 +37,10 @@ def of_model(version: ModelVersion) -> Anatomy:
     return of_reference(version.reference) if version.reference else _of_orphan(version, version.file.sha256)
 
 
-def of_session(session: Session) -> Anatomy:
-    ids = sorted(session.utterances.filter(streams__kind="ema").values_list("pk", flat=True))
+def of_session(session: Session, kind: StreamKind) -> Anatomy:
+    ids = sorted(session.utterances.filter(streams__kind=kind).values_list("pk", flat=True))
     key = inputs.digest(session.speaker.uid, session.setup, _trace_key(session.speaker))
-    return _of_session(session, tuple(mapping.spread(ids)), key)
+    return _of_session(session, kind, tuple(mapping.spread(ids)), key)
 
 
 @lru_cache(maxsize=16)
@@ -60,16 +58,22 @@ def _of_orphan(version: ModelVersion, key: str) -> Anatomy:
 
 
 @lru_cache(maxsize=16)
-def _of_session(session: Session, ids: tuple[int, ...], key: str) -> Anatomy:
-    tracks = [measured_points(utterance) for utterance in inputs.among(session.speaker, ids)]
-    return fit(np.concatenate([track for track in tracks if track is not None]), COLUMNS, None, _trace(session.speaker))
+def _of_session(session: Session, kind: StreamKind, ids: tuple[int, ...], key: str) -> Anatomy:
+    tracks = [measured_points(utterance, kind) for utterance in inputs.among(session.speaker, ids)]
+    trace = _trace(session.speaker) if kind == measured_by(session.speaker) else None
+    return fit(np.concatenate(tracks), COLUMNS, None, trace)
+
+
+def measured_by(speaker: Speaker) -> StreamKind:
+    """Coils and contours have different origins, and a reference is made of coils if there are any."""
+    return "ema" if Stream.objects.filter(utterance__session__speaker=speaker, kind="ema").exists() else "contour"
 
 
 def _palate_take(speaker: Speaker) -> Utterance | None:
-    """The newest EMA take whose prompt, or else name, says "palate"."""
-    measured = Utterance.objects.filter(session__speaker=speaker, streams__kind="ema").exclude(verdict="bad-recording")
-    named = measured.filter(prompt__icontains="palate") | measured.filter(prompt="", name__icontains="palate")
-    return next((take for take in named.order_by("-pk") if PALATE.search(take.prompt or take.name)), None)
+    """The newest measured take whose prompt, or else name, is "palate" or "palate trace"."""
+    measured = Utterance.objects.filter(session__speaker=speaker, streams__kind=measured_by(speaker))
+    named = measured.filter(Q(prompt_key__in=PALATE) | Q(prompt="", name__icontains="palate"))
+    return named.exclude(verdict=Utterance.Verdict.BAD_RECORDING).order_by("pk").last()
 
 
 def _trace_key(speaker: Speaker) -> str:
@@ -78,11 +82,11 @@ def _trace_key(speaker: Speaker) -> str:
 
 
 def _trace(speaker: Speaker) -> NDArray | None:
-    """The path (n, 2) of the sensor that travels furthest in the palate take."""
-    take = _palate_take(speaker)
-    if take is None or (stream := takes.load(take).stream("ema")) is None:
+    """Points (n, 2) of the palate take: the path of the sensor that travels furthest, or else its contours."""
+    if (utterance := _palate_take(speaker)) is None:
         return None
-    paths = [
-        path[np.isfinite(path[:, 0])] for path in samples.read_points(stream, takes.setup_of(take.session)).values()
-    ]
-    return max((path for path in paths if len(path)), key=lambda path: path[:, 0].std(), default=None)
+    take, setup = takes.load(utterance), takes.setup_of(utterance.session)
+    if stream := take.stream("ema"):
+        paths = [path[np.isfinite(path[:, 0])] for path in samples.read_points(stream, setup).values()]
+        return max((path for path in paths if len(path)), key=lambda path: path[:, 0].std(), default=None)
+    return None if (stream := take.stream("contour")) is None else contours.in_mm(stream, setup).reshape(-1, 2)

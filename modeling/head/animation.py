@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import Refusal
+from corpus.formats.records import StreamKind
 from corpus.formats.sensors import TONGUE
 from corpus.models import Utterance
 from modeling import inputs, loading, mapping, references, versions
 from modeling.core.head.scene import Scene, State, state_of
 from modeling.head import anatomies
+
+MEASURED = {"ema": "Measured by EMA", "contour": "From the tracked contour"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ def stamp(utterance: Utterance) -> str:
 
 def of(utterance: Utterance) -> Animation:
     """From the best source that the take has. With none, a Refusal says what is missing."""
-    if animation := _measured(utterance) or _predicted(utterance):
+    if animation := _measured(utterance, "ema") or _predicted(utterance) or _measured(utterance, "contour"):
         return animation
     kinds = {stream.kind for stream in utterance.streams.all()}
     if "ultrasound" in kinds:
@@ -53,14 +56,17 @@ def of(utterance: Utterance) -> Animation:
     raise Refusal("This take has no ultrasound or EMA to show the tongue from.")
 
 
-def _measured(utterance: Utterance) -> Animation | None:
-    points = anatomies.measured_points(utterance)
-    if points is None or np.isfinite(points[:, : 2 * len(TONGUE) : 2]).any(axis=0).sum() < 2:
+def _measured(utterance: Utterance, kind: StreamKind) -> Animation | None:
+    if not any(stream.kind == kind for stream in utterance.streams.all()):
         return None
-    own = references.latest(utterance.session.speaker)
-    scene = Scene(anatomies.of_reference(own) if own else anatomies.of_session(utterance.session), anatomies.COLUMNS)
-    zeros = np.zeros(len(points))
-    return Animation(scene, "Measured by EMA", scene.place(points), zeros + State.SURE, zeros, _target(utterance))
+    points, speaker = anatomies.measured_points(utterance, kind), utterance.session.speaker
+    if np.isfinite(points[:, : 2 * len(TONGUE) : 2]).any(axis=0).sum() < 2:
+        return None
+    own = references.latest(speaker) if kind == anatomies.measured_by(speaker) else None
+    anatomy = anatomies.of_reference(own) if own else anatomies.of_session(utterance.session, kind)
+    columns = [column for column, values in zip(anatomies.COLUMNS, points.T, strict=True) if np.isfinite(values).any()]
+    sensors, zeros = anatomy.place(points, anatomies.COLUMNS), np.zeros(len(points))
+    return Animation(Scene(anatomy, columns), MEASURED[kind], sensors, zeros + State.SURE, zeros, _target(utterance))
 
 
 def _predicted(utterance: Utterance) -> Animation | None:

@@ -10,8 +10,10 @@ from modeling import loading, references
 from modeling.core.head.scene import Scene, packed, state_of
 from modeling.core.head.targets import typical_poses
 from modeling.core.tracker import Tracker
+from modeling.core.warming import warm_up
 from modeling.head import anatomies
 from modeling.live import geometry
+from modeling.live.doubt import ProbeDoubt
 from modeling.models import ModelVersion
 
 STAMP = struct.Struct("<d")  # a frame starts with its time in seconds
@@ -20,13 +22,13 @@ HEADER = struct.Struct("<d8f")  # an answer starts with that time, six coils' va
 
 class Follower:
     def __init__(self, version: ModelVersion, frames: geometry.Geometry) -> None:
-        geometry.check_known(frames.fan, geometry.learnt_from(version))
         model = loading.model(version)
+        geometry.check_known(frames.fan, geometry.learnt_from(version), any_fan=model.anatomy is not None)
         self.version, self.frames = version, frames
         self.scene = Scene(anatomies.of_model(version), model.columns)
         self.description = {"version": version.number, "scene": self.scene.describe(), "targets": self._targets()}
-        Tracker(model, frames.fan).step(np.zeros(frames.shape, np.uint8), 0)  # compiles here, not on the first frame
-        self.tracker = Tracker(model, frames.fan)
+        warm_up()
+        self.tracker, self.doubt = Tracker(model, frames.fan), ProbeDoubt(model, frames.fan)
 
     def _targets(self) -> dict[str, Any]:
         """For each of the reference's sounds, the outline of its usual tongue."""
@@ -44,7 +46,7 @@ class Follower:
             raise Refusal("A frame must have a time, and the size that was announced.")
         frame = np.frombuffer(message, np.uint8, offset=STAMP.size).reshape(self.frames.shape)
         found = self.tracker.step(frame, time)
-        state = state_of([found.contact], [found.unlike])
+        state = np.maximum(state_of([found.contact], [found.unlike]), self.doubt.state(frame, time, found.shift))
         row = self.scene.rows(self.scene.place(found.points[None]), state, np.array([found.uncertainty]))
         shift = (found.shift.mm, found.shift.degrees) if found.shift.moved else (0, 0)
         return HEADER.pack(time, *found.points[:6], *shift) + packed(row)

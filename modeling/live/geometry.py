@@ -64,9 +64,12 @@ def learnt_from(version: ModelVersion) -> list[Fan | None]:
     return [samples.fan_of(stream, setup) for stream, setup in streams if stream]
 
 
-def check_known(fan: Fan | None, known: list[Fan | None]) -> None:
-    """Refuses frames that a model of the `known` ones would turn into a wrong tongue."""
-    if not known or any(_alike(fan, other) for other in known):
+def check_known(fan: Fan | None, known: list[Fan | None], any_fan: bool) -> None:
+    """Refuses frames that a model of the `known` ones would turn into a wrong tongue.
+
+    A model that works in millimetres takes `any_fan`. Pictures have no scale, so they never stand in for a fan.
+    """
+    if not known or (any_fan and fan and any(known)) or any(_alike(fan, other) for other in known):
         return
     remedy = "Check the fan under Equipment, or record a few valid takes with it first."
     raise Refusal(f"The model learnt from {_words(known[-1])}, and this is {_words(fan)}. {remedy}")

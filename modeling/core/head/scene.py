@@ -24,11 +24,20 @@ HEADER = 3  # each row of `Scene.rows` starts with the state, the uncertainty in
 class State(IntEnum):
     SURE = 0
     UNLIKE = 1
-    NO_CONTACT = 2
-    NO_DATA = 3
+    MOVED = 2  # from here on, nothing is known of the tongue
+    MIRRORED = 3
+    NO_CONTACT = 4
+    NO_DATA = 5
 
 
-WARNINGS = ("", "Unlike any shape that the model knows", "No probe contact", "No tongue data here")
+WARNINGS = (
+    "",
+    "Unlike any shape that the model knows",
+    "The probe has moved too far: put it back, or check the scanner's depth",
+    "The picture is mirrored: check which side the tongue tip is on",
+    "No probe contact",
+    "No tongue data here",
+)
 
 
 def state_of(contact: Any, unlike: Any) -> NDArray:
@@ -85,7 +94,7 @@ class Scene:
         Where nothing is known of the tongue, it lies at rest and the state says so.
         """
         states = np.where(np.isfinite(placed[:, :3]).all(axis=(1, 2)), states, np.maximum(states, State.NO_DATA))
-        coils = np.where((states >= State.NO_CONTACT)[:, None, None], tongue.AT_REST, placed[:, :3])
+        coils = np.where((states >= State.MOVED)[:, None, None], tongue.AT_REST, placed[:, :3])
         aimed = np.zeros(len(placed), bool) if target is None else np.isfinite(target[:, :3]).all(axis=(1, 2))
         aims = coils if target is None else np.where(aimed[:, None, None], target[:, :3], coils)
         outlines = tongue.outline(np.concatenate([coils, aims]), self._wall)

@@ -103,7 +103,7 @@ export class Equipment extends EventTarget {
     for (const name of ["x", "y", "inner", "outer", "degrees", "stretch"]) this.#form[name].value = sector[name];
     this.#form.depth.value = sector.depth / 10;
     this.#form.down.value = sector.down ? "top" : "bottom";
-    this.#form.mirror.value = sector.mirror ? "left" : "right";
+    this.#form.mirror.value = { true: "left", false: "right" }[sector.mirror] ?? "";
     this.#readSector();
   }
 
@@ -112,13 +112,14 @@ export class Equipment extends EventTarget {
       [...this.#form.elements].map(({ name, value }) => [name, Number.isNaN(+value) ? value : +value]),
     );
     const shape = { x, y, inner, outer: Math.max(outer, inner * 1.2 + 0.05), degrees, stretch };
-    this.#sector = { ...shape, depth: depth * 10, down: down === "top", mirror: mirror === "left" };
+    this.#sector = { ...shape, depth: depth * 10, down: down === "top", mirror: { left: true, right: false }[mirror] };
     const size = this.capture.stream?.getVideoTracks()[0].getSettings();
     if (!size) return;
     const arc = (out) => Array.from({ length: 33 }, (_, k) => pointOf(this.#sector, size, k / 32, out));
     const [tipX, tipY] = pointOf(this.#sector, size, 0.86, 0.8);
     byId("outline").setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
     byId("outline").querySelector("polygon").setAttribute("points", [...arc(0), ...arc(1).reverse()].join(" "));
+    byId("outline").querySelector("text").textContent = mirror ? "tongue tip" : "";
     byId("outline").querySelector("text").setAttribute("transform", `translate(${tipX} ${tipY}) scale(${size.height / 400})`);
   }
 

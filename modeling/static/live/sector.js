@@ -5,7 +5,7 @@ const [LINES, SAMPLES] = [64, 128];
 const TAPS = [[-0.2, -0.25], [-0.2, 0.25], [0.2, -0.25], [0.2, 0.25]]; // lines and samples round each point that are averaged
 const EDGE = 1.5; // pixels: how far inside the outline the outermost points are read
 
-export const USUAL = { x: 0.5, y: 0.95, inner: 0.12, outer: 0.85, degrees: 100, stretch: 1, down: false, mirror: false };
+export const USUAL = { x: 0.5, y: 0.95, inner: 0.12, outer: 0.85, degrees: 100, stretch: 1, down: false };
 
 // The pixel at a share of the way from the root's edge to the tip's, and from the probe outwards.
 export function pointOf(sector, { width, height }, across, out, margin = 0) {
