@@ -22,7 +22,8 @@ OPENING = 24  # seconds of taps, in which the equipment is set up
 # Presses the page's own buttons in time with the tape.
 RECORD_ALL = """async (takes) => {
   const element = (id) => document.getElementById(id);
-  const until = (seconds) => new Promise((resolve) => setTimeout(resolve, tapeStart + 1000 * seconds - performance.now()));
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const until = (seconds) => sleep(tapeStart + 1000 * seconds - performance.now());
   if (performance.now() > tapeStart + 1000 * takes[0][1]) throw new Error("The set-up outlasted the taps.");
   for (const [prompt, start, end] of takes) {
     element("other-text").value = prompt;
@@ -34,7 +35,7 @@ RECORD_ALL = """async (takes) => {
     await until(end + 0.05);
     const keep = document.querySelector("[data-verdict=valid]");
     keep.click();
-    while (!keep.hidden) await new Promise((resolve) => setTimeout(resolve, 10));
+    while (!keep.hidden) await sleep(10);
   }
 }"""
 

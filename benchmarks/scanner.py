@@ -90,7 +90,7 @@ def screen(frame: NDArray, fan: Fan, width: int) -> NDArray:
 
 
 class Tape:
-    """The two files that Chromium plays round and round. It reads them anew each time that a page starts its devices."""
+    """The two files that Chromium plays round and round. It reads them anew whenever a page starts its devices."""
 
     def __init__(self, folder: Path) -> None:
         self.video, self.sound = folder / "scanner.y4m", folder / "microphone.wav"
