@@ -12,7 +12,7 @@ from corpus.formats import contours, samples
 from corpus.formats.records import StreamKind
 from corpus.formats.sensors import SENSORS
 from corpus.models import Session, Speaker, Stream, Utterance
-from modeling import inputs, loading, mapping
+from modeling import inputs, loading, mapping, references
 from modeling.core.head.anatomy import Anatomy, fit
 from modeling.core.model import map_take
 from modeling.models import ModelVersion, Reference
@@ -35,6 +35,13 @@ def of_reference(row: Reference) -> Anatomy:
 def of_model(version: ModelVersion) -> Anatomy:
     """That of its reference or, once that is erased, one that fits what the model makes of its own takes."""
     return of_reference(version.reference) if version.reference else _of_orphan(version, version.file.sha256)
+
+
+def of_speaker(speaker: Speaker) -> Anatomy:
+    """Of a speaker with EMA, whether or not a reference was trained on them."""
+    if own := references.latest(speaker):
+        return of_reference(own)
+    return of_session(speaker.sessions.filter(utterances__streams__kind="ema").latest("pk"), "ema")
 
 
 def of_session(session: Session, kind: StreamKind) -> Anatomy:

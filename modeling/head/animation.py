@@ -12,6 +12,7 @@ from corpus.models import Utterance
 from modeling import inputs, loading, mapping, references, versions
 from modeling.core.head.scene import Scene, State, state_of
 from modeling.head import anatomies
+from modeling.speech import inferring, sources
 
 MEASURED = {"ema": "Measured by EMA", "contour": "From the tracked contour"}
 
@@ -37,23 +38,25 @@ class Animation:
 def stamp(utterance: Utterance) -> str:
     """Changes when the take's animation would."""
     speaker = utterance.session.speaker
-    version, reference = versions.in_use(speaker), references.for_speaker(speaker)
-    made_from = [row and row.file.sha256 for row in (version, reference)]
-    return inputs.digest(made_from, utterance.revision, inputs.signature(utterance))[:24]
+    voices = sorted(speaker.speech_results.filter(kind__in=["voice", "reference"]).values_list("fingerprint"))
+    made_from = [row and row.pk for row in (versions.in_use(speaker), references.for_speaker(speaker))]
+    return inputs.digest(made_from, voices, utterance.revision, inputs.signature(utterance))[:24]
 
 
 def of(utterance: Utterance) -> Animation:
     """From the best source that the take has. With none, a Refusal says what is missing."""
+    kinds = {stream.kind for stream in utterance.streams.all()}
     if animation := _measured(utterance, "ema") or _predicted(utterance) or _measured(utterance, "contour"):
         return animation
-    kinds = {stream.kind for stream in utterance.streams.all()}
+    if kinds == {"audio"}:
+        return _inferred(utterance)
     if "ultrasound" in kinds:
         if references.for_speaker(utterance.session.speaker) is None:
             raise Refusal("No tongue model yet: the corpus needs a reference speaker first.")
         raise Refusal("No tongue model yet. It appears here once some takes are marked valid.")
     if "ema" in kinds:
         raise Refusal("No sensor is named as one on the tongue: name them in the session's equipment set-up.")
-    raise Refusal("This take has no ultrasound or EMA to show the tongue from.")
+    raise Refusal("This take has no ultrasound, EMA or sound to show the tongue from.")
 
 
 def _measured(utterance: Utterance, kind: StreamKind) -> Animation | None:
@@ -77,6 +80,18 @@ def _predicted(utterance: Utterance) -> Animation | None:
     source = f"Predicted from ultrasound, model {version.number}"
     states = state_of(mapped.contact, mapped.unlike)
     return Animation(scene, source, scene.place(mapped.points), states, mapped.uncertainty, _target(utterance))
+
+
+def _inferred(utterance: Utterance) -> Animation:
+    speaker = utterance.session.speaker
+    if (source := sources.for_speaker(speaker)) is None:
+        raise Refusal("This take has only sound. To infer a tongue from it, the corpus needs a speaker with EMA.")
+    if (inferred := inferring.infer(utterance)) is None:
+        raise Refusal("This take has only sound. Its tongue appears here once the model of the voice is made.")
+    points, columns = inferred
+    scene, zeros = Scene(anatomies.of_speaker(source), columns), np.zeros(len(points))
+    caption = "Inferred from the sound alone: a rough guide"
+    return Animation(scene, caption, scene.place(points), zeros + State.SURE, zeros, _target(utterance))
 
 
 def _target(utterance: Utterance) -> NDArray | None:

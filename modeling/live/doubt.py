@@ -1,38 +1,44 @@
 """Telling a probe that has slipped a little, which the tracker allows for, from a picture that cannot be trusted."""
 
+from collections import deque
+from statistics import geometric_mean
+
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
 from modeling.core.head.scene import State
 from modeling.core.model import Model
-from modeling.core.registered import Shift
-from modeling.core.tracker import Tracker
+from modeling.core.tracker import Estimate, Tracker
 
 FARTHEST_MM, FARTHEST_DEGREES = 15, 20
-LOOK_EVERY, LOOKS = 0.11, 4  # seconds between looks at the mirror image, and how many it takes to be believed
+LOOK_EVERY, LEAST_LOOKS, LOOKS = 0.11, 4, 60  # seconds between looks at the mirror image, and how many are weighed
+SURER = 1.15  # how much more certain the model must be of the mirror image
+LIFTED = 1.0  # seconds without contact, in which the probe may have been turned round
 
 
 class ProbeDoubt:
-    """A tongue seen backwards passes for a tilted one. So while the probe seems moved, its mirror image is followed."""
+    """A tongue seen backwards passes for a tilted one. So the mirror image is followed too, until it is ruled out."""
 
     def __init__(self, model: Model, fan: Fan | None) -> None:
         self._twin, self._lines_axis = Tracker(model, fan), 0 if fan else 1
-        self._looked_at, self._looks, self._twin_distance = -np.inf, 0, np.inf
+        self._ratios: deque[float] = deque(maxlen=LOOKS)
+        self._looked_at = self._touched_at = -np.inf
+        self._mirrored = False
 
-    def state(self, frame: NDArray, time: float, shift: Shift) -> State:
-        """For a frame, and the shift that the tracker found in it."""
-        if not shift.moved:
-            return State.SURE
-        if abs(time - self._looked_at) >= LOOK_EVERY:
-            seen = self._twin.step(np.flip(frame, self._lines_axis), time)
-            self._looked_at, self._looks = time, self._looks + 1 if seen.contact else 0
-            self._twin_distance = _distance(seen.shift) if self._looks >= LOOKS else np.inf
-        if self._twin_distance < min(_distance(shift), 1) / 2:
+    def state(self, frame: NDArray, time: float, found: Estimate) -> State:
+        """For a frame, and what the tracker found in it."""
+        if found.contact:
+            self._touched_at = time
+        elif time - self._touched_at > LIFTED:
+            self._ratios.clear()
+            self._mirrored = False
+        if (self._mirrored or len(self._ratios) < LOOKS) and time - self._looked_at >= LOOK_EVERY:
+            self._looked_at, twin = time, self._twin.step(np.flip(frame, self._lines_axis), time)
+            if found.contact:
+                self._ratios.append((found.uncertainty + 0.01) / (twin.uncertainty + 0.01))
+                self._mirrored = len(self._ratios) >= LEAST_LOOKS and geometric_mean(self._ratios) > SURER
+        if self._mirrored:
             return State.MIRRORED
-        return State.MOVED if _distance(shift) > 1 else State.SURE
-
-
-def _distance(shift: Shift) -> float:
-    """Over 1 for a shift that is too large to allow for."""
-    return max(shift.mm / FARTHEST_MM, abs(shift.degrees) / FARTHEST_DEGREES)
+        far = found.shift.mm > FARTHEST_MM or abs(found.shift.degrees) > FARTHEST_DEGREES
+        return State.MOVED if far else State.SURE

@@ -46,7 +46,7 @@ class Follower:
             raise Refusal("A frame must have a time, and the size that was announced.")
         frame = np.frombuffer(message, np.uint8, offset=STAMP.size).reshape(self.frames.shape)
         found = self.tracker.step(frame, time)
-        state = np.maximum(state_of([found.contact], [found.unlike]), self.doubt.state(frame, time, found.shift))
+        state = np.maximum(state_of([found.contact], [found.unlike]), self.doubt.state(frame, time, found))
         row = self.scene.rows(self.scene.place(found.points[None]), state, np.array([found.uncertainty]))
         shift = (found.shift.mm, found.shift.degrees) if found.shift.moved else (0, 0)
         return HEADER.pack(time, *found.points[:6], *shift) + packed(row)

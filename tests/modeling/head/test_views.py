@@ -17,7 +17,7 @@ from modeling.head import anatomies, views
 @pytest.fixture
 def takes(corpus, demo_files, tmp_path):
     """A few measured takes, and one with ultrasound but no model."""
-    for session, pattern in (("DEMO-REF/ema", "File0[0-1]1*"), ("DEMO-CHILD/visit-1", "File001*")):
+    for session, pattern in (("DEMO-REF/ema", "File0[0-2][1-2]*"), ("DEMO-CHILD/visit-1", "File001*")):
         source, target = demo_files / "recordings" / session, tmp_path / session
         target.mkdir(parents=True)
         for file in [*source.glob(pattern), *source.glob("sensors.csv")]:
@@ -48,6 +48,17 @@ def test_a_take_with_no_model_says_so(takes, member):
     answer = head(member("owner"), takes[1]).json()
     assert "No tongue model yet" in answer["missing"]
     assert "rows" not in answer
+
+
+def test_a_take_with_only_sound_is_inferred_once_the_voice_is_modelled(takes, member, work):
+    client = member("owner")
+    takes[1].streams.filter(kind="ultrasound").delete()
+    waiting = head(client, takes[1]).json()
+    assert "only sound" in waiting["missing"]
+    work("voice")
+    answer = head(client, takes[1], unless=waiting["stamp"]).json()
+    assert answer["source"].startswith("Inferred from the sound")
+    assert np.ptp(rows(answer), axis=0).max() > 1
 
 
 def test_a_long_take_comes_in_parts_that_join(takes, member, monkeypatch):
