@@ -87,7 +87,7 @@ def _inferred(utterance: Utterance) -> Animation:
     if (source := sources.for_speaker(speaker)) is None:
         raise Refusal("This take has only sound. To infer a tongue from it, the corpus needs a speaker with EMA.")
     if (inferred := inferring.infer(utterance)) is None:
-        raise Refusal("This take has only sound. Its tongue appears here once the model of the voice is made.")
+        raise Refusal("This take has only sound. Its tongue needs a model of the voice: Jobs says how that stands.")
     points, columns = inferred
     scene, zeros = Scene(anatomies.of_speaker(source), columns), np.zeros(len(points))
     caption = "Inferred from the sound alone: a rough guide"

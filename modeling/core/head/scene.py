@@ -34,7 +34,7 @@ WARNINGS = (
     "",
     "Unlike any shape that the model knows",
     "The probe has moved too far: put it back, or check the scanner's depth",
-    "The picture is mirrored: check which side the tongue tip is on",
+    "The picture seems mirrored: check which side the tongue tip is on",
     "No probe contact",
     "No tongue data here",
 )

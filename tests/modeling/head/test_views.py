@@ -15,9 +15,10 @@ from modeling.head import anatomies, views
 
 
 @pytest.fixture
-def takes(corpus, demo_files, tmp_path):
+def takes(corpus, demo_files, tmp_path, request):
     """A few measured takes, and one with ultrasound but no model."""
-    for session, pattern in (("DEMO-REF/ema", "File0[0-2][1-2]*"), ("DEMO-CHILD/visit-1", "File001*")):
+    measured = getattr(request, "param", "File0[01]1*")
+    for session, pattern in (("DEMO-REF/ema", measured), ("DEMO-CHILD/visit-1", "File001*")):
         source, target = demo_files / "recordings" / session, tmp_path / session
         target.mkdir(parents=True)
         for file in [*source.glob(pattern), *source.glob("sensors.csv")]:
@@ -50,6 +51,7 @@ def test_a_take_with_no_model_says_so(takes, member):
     assert "rows" not in answer
 
 
+@pytest.mark.parametrize("takes", ["File0[0-4]*"], indirect=True)
 def test_a_take_with_only_sound_is_inferred_once_the_voice_is_modelled(takes, member, work):
     client = member("owner")
     takes[1].streams.filter(kind="ultrasound").delete()

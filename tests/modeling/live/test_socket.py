@@ -89,8 +89,10 @@ def test_a_tongue_is_shown_only_while_it_can_be_trusted(following, spoken, serve
     assert (found[:150] == State.SURE).mean() > 0.9
     assert (found[160:] == State.NO_CONTACT).all()
     with following() as socket:
-        assert (states(socket, frames[:, ::-1])[60:] == State.MIRRORED).mean() > 0.9
-    assert served.python("print(AuditEvent.objects.filter(who='therapist', what='live feedback').count())") == "2"
+        assert (states(socket, frames[:, ::-1])[90:] == State.MIRRORED).mean() > 0.9
+    with following() as socket:
+        assert State.MIRRORED not in states(socket, frames[[20] * 90])
+    assert served.python("print(AuditEvent.objects.filter(who='therapist', what='live feedback').count())") == "3"
 
 
 def test_pictures_are_refused_by_a_model_of_fans(dial):
