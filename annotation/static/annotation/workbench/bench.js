@@ -1,10 +1,12 @@
-// What the workbench is showing: the queue, the take, and the selected part of it. Sends "take" and "selection".
+// What the workbench is showing: the queue, the take, and the selected part of it.
+// It sends "leave" and "open" between items, "take" and "selection" when those change, and "coming" for a next item.
 import { getJson, postJson } from "../../corpus/http.js";
 import { Player } from "../player.js";
 import { Recent } from "../streams.js";
 import { $, say, warn } from "./dom.js";
 
-const AHEAD = 3; // items fetched before they are asked for
+const AHEAD = 5; // items fetched before they are asked for
+const ANNOUNCED = 2; // of those, the ones whose talking heads and references are fetched too
 const CONTEXT = 0.25; // seconds heard either side of a phone
 const states = new Recent();
 const stateOf = (take) => states.load(take, () => getJson(`/takes/${take}/state`).then((state) => ({ ...state, read: Date.now() })));
@@ -107,11 +109,12 @@ class Bench extends EventTarget {
   }
 
   async #prefetch() {
-    for (const item of this.following(AHEAD).map((at) => this.items[at])) {
+    for (const [index, at] of this.following(AHEAD).entries()) {
+      const item = this.items[at];
       const state = await stateOf(item.take).catch(() => null);
       if (!state) return;
-      this.dispatchEvent(new CustomEvent("coming", { detail: state }));
       await this.player.prefetch(item.take, this.part(item, state)?.start ?? state.trim?.[0]);
+      if (index < ANNOUNCED) this.dispatchEvent(new CustomEvent("coming", { detail: state }));
     }
   }
 
