@@ -18,7 +18,7 @@ from benchmarks import import_contours
 from benchmarks.harness import Report, seconds
 from benchmarks.installation import SHARED, Installation, chromium
 from corpus.formats import textgrid
-from corpus.management.commands.inspect import describe
+from corpus.formats.inspection import describe
 
 LABELS = SHARED / "samples/labels"
 FRAME = (64, 842)  # as in TaL
@@ -45,9 +45,9 @@ def textgrids(report: Report, corpus: Path) -> None:
     report.figure(
         "Real TextGrids read as Praat reads them", right, peer=f"praatio opens {len(opened)}", at_least=len(expected)
     )
-    for title, paths in (("real", opened), ("the proving corpus's", sorted(corpus.rglob("*.TextGrid")))):
+    for title, paths in (("real", opened), ("simulated", sorted(corpus.rglob("*.TextGrid")))):
         ours, peer = (
-            seconds(lambda: [read(path) for path in paths], 15) / len(paths)  # noqa: B023
+            seconds(lambda: [read(path) for path in paths], 2000 // len(paths) + 5) / len(paths)  # noqa: B023
             for read in (textgrid.read, theirs)
         )
         beside = f"{ours * 1e3:.3f} ms a file; praatio {peer * 1e3:.3f} ms"
@@ -88,7 +88,7 @@ def importing(report: Report, corpus: Path) -> None:
 
 
 def long_take(report: Report) -> None:
-    """Imports one take of noise, fetches all of it as the player does, and plays its start and end in Chromium."""
+    """Imports one take of noise, fetches all of it as the player does, and plays its start in Chromium."""
     folder, rate = report.scratch / "L1/long", 81.5
     folder.mkdir(parents=True)
     block = np.random.default_rng(0).integers(0, 256, (100, *FRAME), np.uint8)
@@ -119,6 +119,9 @@ def long_take(report: Report) -> None:
             client.get(f"{installation.url}/takes/{take}/chunk", params=query).raise_for_status()
         page = installation.page(browser)
         page.goto(f"/takes/{take}/")
+        page.wait_for_selector("#timeline[data-take]")
+        page.keyboard.press("Shift+Space")
+        page.wait_for_selector("#play:text('Pause')")
         page.wait_for_timeout(5000)
         assert installation.server and not page.errors
         launcher = psutil.Process(installation.server.pid)

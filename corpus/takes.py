@@ -1,6 +1,8 @@
 """Storing a `Take` record, and reading a stored take back as one."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,9 +13,11 @@ from django.utils import timezone
 
 from corpus import labels, phones, storage
 from corpus.formats import records
-from corpus.models import Session, StoredFile, Stream, Utterance
+from corpus.models import Session, Speaker, StoredFile, Stream, Utterance
 from corpus.prompts import prompt_key
 from corpus.signals import takes_changed
+
+FLUSHERS, FLUSHED_TOGETHER = 8, 16
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,10 @@ def store(
 
     `alphabet` is for phone labels that could be in several. `then` runs last in the same transaction.
     """
-    copies = [{path: storage.copy_in(session.speaker, path) for path in take.files} for take in takes]
-    storage.flush(file for files in copies for file in files.values())
+    copies = _copied(session.speaker, takes)
     with transaction.atomic():
-        stored = [_save(session, take, files, alphabet) for take, files in zip(takes, copies, strict=True)]
+        stored = _save(session, takes, copies)
+        stored = [_add_labels(session, take, one, alphabet) for take, one in zip(takes, stored, strict=True)]
         then(stored)
         if changed := [one.utterance.pk for one in stored if one.added]:
             takes_changed.send(None, speaker=session.speaker, utterance_ids=changed)
@@ -57,14 +61,49 @@ def usual_alphabet(takes: Sequence[records.Take]) -> str:
     return phones.guess_alphabet(_phone_labels(takes))
 
 
-def _save(session: Session, take: records.Take, files: dict, alphabet: str) -> Stored:
-    stored = session.utterances.filter(name=take.name).first()
-    utterance = stored or Utterance(session=session, name=take.name)
-    kinds = set(stored.streams.values_list("kind", flat=True)) if stored else set()
+def _copied(speaker: Speaker, takes: Sequence[records.Take]) -> dict[Path, StoredFile]:
+    """Files are flushed to the disk while the next are copied."""
+    paths, copies, flushes = list(dict.fromkeys(path for take in takes for path in take.files)), {}, []
+    with ThreadPoolExecutor(FLUSHERS) as pool:
+        for first in range(0, len(paths), FLUSHED_TOGETHER):
+            group = {path: storage.copy_in(speaker, path) for path in paths[first : first + FLUSHED_TOGETHER]}
+            flushes.append(pool.submit(storage.flush, group.values()))
+            copies.update(group)
+    for flush in flushes:
+        flush.result()
+    return copies
+
+
+def _save(session: Session, takes: Sequence[records.Take], copies: dict[Path, StoredFile]) -> list[Stored]:
+    """Everything but the labels, in a few statements however many takes there are."""
+    named = session.utterances.filter(name__in=[take.name for take in takes]).select_for_update(no_key=True)
+    present = {utterance.name: utterance for utterance in named.prefetch_related("streams", "files")}
+    stored, streams, files = [], [], []
+    for take in takes:
+        utterance = present.get(take.name) or Utterance(session=session, name=take.name)
+        kinds = {stream.kind for stream in utterance.streams.all()} if utterance.pk else set()
+        paths = {file.path for file in utterance.files.all()} if utterance.pk else set()
+        stored.append(Stored(utterance, utterance.pk is None, _extend(utterance, take, kinds)))
+        streams += [_row(utterance, stream, copies) for stream in take.streams if stream.kind not in kinds]
+        for file in (copy(copies[path]) for path in take.files if copies[path].path not in paths):
+            file.utterance = utterance
+            files.append(file)
+    Utterance.objects.bulk_create(one.utterance for one in stored if one.created)
+    Utterance.objects.bulk_update(present.values(), ["duration", "recorded_at", "prompt", "prompt_key", "warnings"])
+    Stream.objects.bulk_create(streams)
+    StoredFile.objects.bulk_create(files)
+    if session.date is None and (times := [one.utterance.recorded_at for one in stored if one.utterance.recorded_at]):
+        session.date = timezone.localdate(min(times))
+        session.save(update_fields=["date"])
+    return stored
+
+
+def _extend(utterance: Utterance, take: records.Take, kinds: set[str]) -> tuple[str, ...]:
+    """Fills in what the row lacks, given the kinds of stream that it has, and says what was added."""
     streams = [stream for stream in take.streams if stream.kind not in kinds]
     added: list[str] = [stream.kind for stream in streams]
-    ends = [stream.clock.end for stream in streams] or [item.end for tier in take.tiers for item in tier.items[-1:]]
-    utterance.duration = max([utterance.duration, *(ends if streams or not kinds else [])])
+    labelled = [item.end for tier in take.tiers for item in tier.items[-1:] if not (streams or kinds)]
+    utterance.duration = max([utterance.duration, *(stream.clock.end for stream in streams), *labelled])
     utterance.recorded_at = utterance.recorded_at or (aware(take.recorded_at) if take.recorded_at else None)
     if take.prompt and not utterance.prompt:
         utterance.prompt, utterance.prompt_key = take.prompt, prompt_key(take.prompt)
@@ -72,19 +111,15 @@ def _save(session: Session, take: records.Take, files: dict, alphabet: str) -> S
     has_ultrasound = "ultrasound" in {*kinds, *added}
     warnings = dict.fromkeys([*utterance.warnings, *take.warnings])
     utterance.warnings = [text for text in warnings if not (has_ultrasound and text.endswith(records.NO_ULTRASOUND))]
-    utterance.save(update_fields=["duration", "recorded_at", "prompt", "prompt_key", "warnings"] if stored else None)
-    Stream.objects.bulk_create(_row(utterance, stream, files) for stream in streams)
-    if take.tiers:
-        typed_in = session.setup.get("alphabet") or phones.guess_alphabet(_phone_labels([take]), alphabet)
-        added += ["labels"] * labels.add_tiers(utterance, take.tiers, alphabet=typed_in)
-    known = set(stored.files.values_list("path", flat=True)) if stored else set()
-    for file in files.values():
-        file.utterance = utterance
-    StoredFile.objects.bulk_create(file for file in files.values() if file.path not in known)
-    if utterance.recorded_at and session.date is None:
-        session.date = timezone.localdate(utterance.recorded_at)
-        session.save(update_fields=["date"])
-    return Stored(utterance, stored is None, tuple(added))
+    return tuple(added)
+
+
+def _add_labels(session: Session, take: records.Take, stored: Stored, usual: str) -> Stored:
+    if not take.tiers:
+        return stored
+    alphabet = session.setup.get("alphabet") or phones.guess_alphabet(_phone_labels([take]), usual)
+    was_added = labels.add_tiers(stored.utterance, take.tiers, alphabet=alphabet)
+    return replace(stored, added=(*stored.added, "labels")) if was_added else stored
 
 
 def _row(utterance: Utterance, stream: records.Stream, files: dict) -> Stream:

@@ -1,7 +1,7 @@
 """Opening users' files, so that whatever is wrong with one comes out as a refusal that names it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import errno
+import os
 from pathlib import Path
 
 from corpus.errors import Refusal
@@ -10,23 +10,33 @@ MEGABYTE = 1_000_000
 FILE_LIMIT = 20_000 * MEGABYTE
 
 
-@contextmanager
-def reading(path: Path, what: str) -> Iterator[None]:
+class reading:
     """Refuses `path` if parsing it as `what` fails. Decoders raise errors of every class on damaged files."""
-    try:
-        yield
-    except Refusal:
-        raise
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise Refusal(f"{path.name} cannot be opened: {(error.strerror or 'no access').lower()}.") from error
-    except Exception as error:
-        raise Refusal(f"{path.name} cannot be read as {what}: it is damaged, cut short or of another kind.") from error
+
+    def __init__(self, path: Path, what: str) -> None:
+        self.path, self.what = path, what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not isinstance(error, Exception) or isinstance(error, Refusal):
+            return
+        name = self.path.name
+        if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
+            raise Refusal(f"{name} cannot be opened: {(error.strerror or 'no access').lower()}.") from error
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            return
+        raise Refusal(f"{name} cannot be read as {self.what}: it is damaged, cut short or of another kind.") from error
 
 
 def checked_size(path: Path, limit: int = FILE_LIMIT) -> int:
     """The size in bytes of a file that is neither empty nor over `limit`."""
     with reading(path, "a file"):
-        size = path.stat().st_size
+        return _checked(path, path.stat().st_size, limit)
+
+
+def _checked(path: Path, size: int, limit: int) -> int:
     if size == 0:
         raise Refusal(f"{path.name} is empty.")
     if size > limit:
@@ -35,9 +45,9 @@ def checked_size(path: Path, limit: int = FILE_LIMIT) -> int:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    checked_size(path, limit)
-    with reading(path, "a file"):
-        return path.read_bytes()
+    with reading(path, "a file"), open(path, "rb", buffering=0) as file:
+        _checked(path, os.fstat(file.fileno()).st_size, limit)
+        return file.readall()
 
 
 def read_head(path: Path, size: int = 4096) -> bytes:

@@ -79,7 +79,7 @@ class Tracks:
     rate_is_assumed: bool = False  # the file does not give one
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but freezing it would triple the cost of making one
 class Item:
     """A labelled interval, or a point if `start == end`."""
 

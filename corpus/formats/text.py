@@ -19,7 +19,7 @@ def decode(data: bytes, name: str) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise Refusal(f"{name} is not text that can be read: save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).rstrip("\x1a")
 
 
 def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:

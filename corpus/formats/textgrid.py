@@ -1,7 +1,6 @@
 """Praat TextGrids: long, short, chronological and binary ones are read, and long ones written."""
 
 import io
-import math
 import re
 import struct
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens an item
+LONGEST_SECONDS = 1e6
 _BINARY = b"ooBinaryFile\x08TextGrid"
 
 
@@ -33,21 +33,22 @@ def read(path: Path) -> Take:
 
 def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
     """Refuses impossible times, and reports intervals that Praat would lose."""
+    lowest, highest = -LONGEST_SECONDS, LONGEST_SECONDS
     for tier in tiers:
-        if "\0" in "".join([tier.name, *(item.text for item in tier.items)]):
-            raise Refusal(f"{path.name} is damaged: a label holds bytes that are not text.")
         for item in tier.items:
-            if not -math.inf < item.start < item.end < math.inf:
+            if not lowest < item.start < item.end < highest:
                 where = f'in tier "{tier.name}" at {item.start:g} s'
-                if item.start != item.end or not math.isfinite(item.start):
-                    raise Refusal(f"{path.name} has an interval that ends before it starts, {where}.")
+                if item.start != item.end or not lowest < item.start < highest:
+                    raise Refusal(
+                        f"{path.name} has a label that ends before it starts or at an impossible time, {where}."
+                    )
                 if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
                     repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
     return Take(path.stem, tiers=tuple(tiers), warnings=tuple(repairs))
 
 
 def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
-    tokens = [token for token in _TOKEN.findall(text) if token]
+    tokens = list(filter(None, _TOKEN.findall(text)))
     if '"' in tokens:
         raise Refusal(f"{name} is cut short, or has a quotation mark that is never closed.")
     if tokens and tokens[0].startswith('"Praat chronological'):
@@ -56,25 +57,29 @@ def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
         raise Refusal(f"{name} is not a TextGrid: it does not begin as Praat's files do.")
     if len(tokens) == 4 and "<absent>" in text:
         return []
-    tiers, at = [], 5
-    while at < len(tokens):
+    tiers, at, count = [], 5, len(tokens)
+    while at < count:
         width, title, declared = _WIDTHS[tokens[at]], _string(tokens[at + 1]), int(tokens[at + 4])
         start, end = _numbers(tokens[at + 2 : at + 4])
         first = at = at + 5
-        while at < len(tokens) and tokens[at][0] != '"':
+        while at < count and tokens[at][0] != '"':
             at += width
         body = tokens[first:at]
         starts, ends = _numbers(body[0::width]), _numbers(body[width - 2 :: width])
-        items = tuple(map(Item, starts, ends, map(_string, body[width - 1 :: width])))
-        if len(items) != declared or at > len(tokens):
+        texts = [token[1:-1].replace('""', '"') for token in body[width - 1 :: width] if token[0] == '"']
+        items = tuple(map(Item, starts, ends, texts))
+        if not len(texts) == len(starts) == declared:
             reaches_end = bool(items) and items[-1].end >= end
-            if at > len(tokens) or (at == len(tokens) and len(items) < declared and not reaches_end):
-                raise Refusal(f'{name} is cut short: tier "{title}" holds {len(items)} of its {declared} labels.')
+            if len(texts) < len(starts) or (at == len(tokens) and len(items) < declared and not reaches_end):
+                raise Refusal(
+                    f'{name} is cut short or damaged: tier "{title}" holds {len(items)} of its {declared} labels.'
+                )
             repairs.append(
                 f'Tier "{title}" of {name} declares {declared} labels and holds {len(items)}; all were kept.'
             )
-        blank = (Item(start, end, ""),)  # as Praat reads an interval tier with nothing in it
-        tiers.append(Tier(title, "interval", items or blank) if width == 3 else Tier(title, "point", items))
+        if width == 3 and not items:
+            items = (Item(start, end, ""),)  # as Praat reads it
+        tiers.append(Tier(title, "interval" if width == 3 else "point", items))
     if len(tiers) < int(tokens[4]):
         raise Refusal(f"{name} is cut short: it holds {len(tiers)} of its {int(tokens[4])} tiers.")
     return tiers
@@ -87,7 +92,10 @@ def _string(token: str) -> str:
 
 
 def _numbers(tokens: list[str]) -> list[float]:
-    return [float(token.replace(",", ".")) for token in tokens]
+    try:
+        return list(map(float, tokens))
+    except ValueError:  # scripts in some locales write decimal commas
+        return [float(token.replace(",", ".")) for token in tokens]
 
 
 def _chronological(tokens: list[str]) -> list[Tier]:
@@ -114,10 +122,11 @@ def _binary(data: bytes) -> list[Tier]:
 
     def string() -> str:
         if (length := unpack(">H")[0]) != 0xFFFF:
-            return unpack(f"{length}s")[0].decode("latin-1")
+            return unpack(f"{length}s")[0].decode("latin-1").replace("\0", "")
         # The length counts characters, and one beyond 16 bits takes two units.
         units = (unpack("2s")[0] for _ in range(unpack(">H")[0]))
-        return b"".join(u + unpack("2s")[0] if 0xD8 <= u[0] <= 0xDB else u for u in units).decode("utf-16-be")
+        wide = b"".join(unit + unpack("2s")[0] if 0xD8 <= unit[0] <= 0xDB else unit for unit in units)
+        return wide.decode("utf-16-be").replace("\0", "")
 
     tiers = []
     for _ in range(unpack(">I")[0] if unpack(">dd?")[2] else 0):

@@ -25,7 +25,7 @@ from corpus.importing.speaker_table import import_speakers
 from corpus.models import Session, Utterance
 
 ARCHIVE_MARK = "sagittal-archive.json"
-BATCH_TAKES, BATCH_BYTES = 40, 200 * MEGABYTE  # stored in one transaction
+BATCH_TAKES, BATCH_BYTES = 100, 200 * MEGABYTE  # stored in one transaction
 
 Progress = Callable[[float, str], None]
 

@@ -11,8 +11,8 @@ import pytest
 from corpus.errors import Refusal
 from corpus.formats import samples, zips
 from corpus.formats.folders import find_takes, read_take
+from corpus.formats.inspection import describe
 from corpus.formats.records import Setup
-from corpus.management.commands.inspect import describe
 from tests.corpus.formats import lab_files as lab
 from tests.corpus.formats.test_ema import FORMATS as EMA
 

@@ -7,8 +7,8 @@ import pytest
 
 from corpus.formats import ema, matlab, samples
 from corpus.formats.folders import read_one
+from corpus.formats.inspection import describe
 from corpus.formats.records import Setup
-from corpus.management.commands.inspect import describe
 
 
 @pytest.fixture
