@@ -31,17 +31,19 @@ def comparable(cepstra: NDArray, speech: NDArray) -> NDArray[np.float32]:
     return (cepstra - cepstra[speech if speech.any() else ~speech].mean(axis=0)) * _WEIGHTS
 
 
-def pair(own: NDArray, other: NDArray, allowed: NDArray) -> tuple[NDArray, NDArray]:
-    """For each frame of `own` (n, d), its fractional frame in `other` (m, d), and how badly it fits there (n,).
+def pair(own: NDArray, other: NDArray, allowed: NDArray, speech: NDArray) -> tuple[NDArray, float]:
+    """For each frame of `own` (n, d), its fractional frame in `other` (m, d), and the misfit of its `speech` (n,).
 
-    The misfit is the distance between the two as a share of the frame's mean distance from all of `other`. Frames
+    The misfit is the mean distance between paired frames, as a share of that between any two. Frames
     that are not `allowed` (n,), such as another person's voice, match anything equally well.
     """
     cost = dtw.distances(own, other)
     if not allowed.all():
         cost[~allowed] = np.median(cost[allowed].min(axis=1))
     positions, _ = dtw.cheapest_path(cost, STEP_PENALTY)
-    return positions, cost[np.arange(len(own)), np.rint(positions).astype(np.intp)] / (cost.mean(axis=1) + 1e-6)
+    frames = np.flatnonzero(speech)
+    paired = cost[frames, np.rint(positions[frames]).astype(np.intp)]
+    return positions, float(paired.mean() / (cost[frames].mean() + 1e-6))
 
 
 def at(values: NDArray, positions: NDArray) -> NDArray:

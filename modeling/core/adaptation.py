@@ -9,7 +9,7 @@ from corpus.errors import Refusal
 from modeling.core import enrollment, pairing
 from modeling.core.alignment import align
 from modeling.core.features import Take
-from modeling.core.lessons import Lesson, best_cue, lessons, usual_echo
+from modeling.core.lessons import Lesson, lessons
 from modeling.core.model import Model, Shift
 from modeling.core.pairing import Alignment
 from modeling.core.published import Published
@@ -63,15 +63,12 @@ class Adapter:
     def _default(self) -> Adaptation:
         taught = self._lessons
         self._require(sum(lesson.alignment.seconds for lesson in taught))
-        cue = best_cue(taught)
-        enrolled = enrollment.enroll(self.reference.atlas, taught, cue)
+        enrolled = enrollment.enroll(self.reference.atlas, taught)
         seconds = {t.take.id: t.alignment.seconds for t in taught if t.take.id not in enrolled.suspects}
         self._require(sum(seconds.values()))
-        kept = [lesson for lesson in taught if lesson.take.id in seconds]
-        model = replace(
-            self.reference.model, method="default", mapper=enrolled.mapper, cue=cue, echo=usual_echo(kept, cue)
-        )
-        settings = {"cue": ("band", "edge")[cue], "components": len(self.reference.atlas.joint.weights)}
+        fields = {"mapper": enrolled.mapper, "cue": enrolled.cue, "faintest": enrolled.faintest}
+        model = replace(self.reference.model, method="default", **fields)
+        settings = {"cue": ("band", "edge")[enrolled.cue], "components": len(self.reference.atlas.joint.weights)}
         return Adaptation(model, self._reports(seconds, enrolled.suspects), enrolled.shifts, settings)
 
     def _as_published(self, method: str) -> Adaptation:
@@ -86,7 +83,7 @@ class Adapter:
         seconds = {name: frames / FRAME_RATE for name, frames in published.pairs(method).frames.items() if frames}
         self._require(sum(seconds.values()))
         chain, settings = published.fit(method)
-        model = replace(self.reference.model, method=method, mapper=chain, echo=published.echo)
+        model = replace(self.reference.model, method=method, mapper=chain, faintest=published.faintest)
         return Adaptation(model, self._reports(seconds, {}), {}, settings)
 
     def _reports(self, seconds: Mapping[str, float], suspects: Mapping[str, str]) -> tuple[TakeReport, ...]:

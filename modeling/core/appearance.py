@@ -18,7 +18,7 @@ from modeling.core.surface.registration import unposed
 from modeling.core.surface.tracing import SIDE
 
 THUMB, BLUR, COMPONENTS = SIDE // 2, 1.6, 30
-TRUST = 60.0
+TRUST = 30.0
 View = tuple[NDArray, NDArray] | None  # where to read each pixel of a thumbnail; None reads it where it is
 _ROOT = np.sqrt(np.arange(256, dtype=np.float32))
 _CENTRES = 2 * np.arange(THUMB) + 0.5
@@ -44,7 +44,7 @@ def thumbnails(images: NDArray, seen: View = None) -> NDArray[np.float32]:
         for image in small:
             image[:] = cv2.remap(image, *seen, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     pixels = small.reshape(len(small), THUMB * THUMB)
-    return pixels / np.maximum(pixels.mean(axis=1, keepdims=True), 0.1)
+    return pixels * (THUMB * THUMB / (pixels.sum(axis=1, keepdims=True) + 1))
 
 
 @storable

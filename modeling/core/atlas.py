@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from modeling.core import gmm
 from modeling.core.archive import storable
-from modeling.core.lessons import Lesson
+from modeling.core.lessons import Lesson, by_place, sample
 from modeling.core.sharpening import sharpen
 from modeling.core.surface.inference import NoisyRegression
 from modeling.core.surface.outline import Outlines
 from modeling.core.surface.shapes import SIZE, ShapeSpace
+from modeling.core.surface.tracing import BAND, EDGE
 
-MOST_FRAMES, MOST_COMPONENTS, FRAMES_A_COMPONENT = 20_000, 48, 150
+MOST_FRAMES, MOST_COMPONENTS, FRAMES_A_COMPONENT = 20_000, 64, 150
 RIDGE = 0.02  # mm²
 
 
@@ -36,14 +37,22 @@ def _variation(taught: Sequence[Lesson], labels: NDArray) -> NDArray:
     return total / (len(gaps) + 100)
 
 
-def fit_atlas(taught: Sequence[Lesson], cue: int) -> Atlas:
-    outlines = Outlines.join([lesson.outlines(cue) for lesson in taught])
-    labels = np.concatenate([lesson.labels for lesson in taught])
-    measured = np.concatenate([np.full(len(lesson.rows), lesson.take.points is not None) for lesson in taught])
-    space, variation = ShapeSpace.fit(outlines), _variation(taught, labels)
+def _fit(outlines: Outlines, labels: NDArray, measured: NDArray, variation: NDArray) -> Atlas:
+    """`measured` (n,) marks the labels that were recorded with their image, and so need no correcting."""
+    space = ShapeSpace.fit(outlines)
     shapes = space.see(outlines)
     points = np.where(measured[:, None], labels, sharpen(shapes.values, labels, 1.5 * variation))
     components = int(np.clip(len(labels) // FRAMES_A_COMPONENT, 2, MOST_COMPONENTS))
-    joint = gmm.fit(np.hstack([shapes.values, points]), components, iterations=40, ridge=RIDGE)
+    joint = gmm.fit(np.hstack([shapes.values, points]), components, iterations=30, ridge=RIDGE)
     predicted = NoisyRegression(joint).infer(shapes.values, shapes.noise + 0.05 * np.eye(SIZE)).mean
     return Atlas(space, joint, variation, float(np.mean((predicted - labels) ** 2)))
+
+
+def fit_atlas(taught: Sequence[Lesson]) -> Atlas:
+    """Traced by the edge, which shows more of a tongue, unless the band predicts the labels clearly better."""
+    labels = np.concatenate([lesson.labels for lesson in taught])
+    variation, home = _variation(taught, labels), next(iter(by_place(taught).values()))
+    band, edge = (_fit(*sample(home, cue, 1500), np.ones(1, bool), variation).misfit for cue in (BAND, EDGE))
+    cue = BAND if band < 0.85 * edge else EDGE
+    measured = np.concatenate([np.full(len(lesson.rows), lesson.take.points is not None) for lesson in taught])
+    return _fit(Outlines.join([lesson.outlines(cue) for lesson in taught]), labels, measured, variation)

@@ -1,6 +1,5 @@
 """Fitting the default method to a speaker's aligned takes."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,30 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
+from corpus.errors import Refusal
 from modeling.core import gmm, screening
 from modeling.core.appearance import Appearance, thumbnails
 from modeling.core.atlas import Atlas
-from modeling.core.features import Take
-from modeling.core.lessons import Lesson
+from modeling.core.lessons import Lesson, Place, by_place, faintest, sample
 from modeling.core.registered import UNMOVED, Anatomy, Mounting, Registered, Shift
 from modeling.core.surface.inference import NoisyRegression
 from modeling.core.surface.outline import Outlines, evenly
 from modeling.core.surface.registration import STILL, Warp, fit_warp, posed
 from modeling.core.surface.shapes import SIZE
+from modeling.core.surface.tracing import CUES
 
 MOST_FRAMES = 4000
-Place = tuple[str, Fan]  # a visit's takes may differ in their kind of image
+NEVER_UNLIKE = (2.2, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
 class Enrollment:
     mapper: Registered
+    cue: int
+    faintest: float
     suspects: dict[str, str]  # the takes that were left out, and why
     shifts: dict[str, Shift]
-
-
-def _place(take: Take) -> Place:
-    return take.mounting, take.features.fan
 
 
 def _labels(taught: Sequence[Lesson]) -> NDArray:
@@ -63,38 +61,55 @@ def _anatomy(atlas: Atlas, fitted: tuple[Warp, NDArray], everything: Outlines | 
     return Anatomy(atlas.space, warp, joint, habits, fan)
 
 
-def _register(atlas: Atlas, taught: Sequence[Lesson], cue: int) -> tuple[tuple[Warp, NDArray], dict[Place, Mounting]]:
-    """A rough warp from the mounting with most speech, and the pose of each mounting. That one comes first."""
-    frames: Counter[Place] = Counter()
-    for lesson in taught:
-        frames[_place(lesson.take)] += len(lesson.rows)
-    home, *others = (place for place, _ in frames.most_common())
-    there = {place: [lesson for lesson in taught if _place(lesson.take) == place] for place in frames}
-    outlines = Outlines.join([lesson.outlines(cue) for lesson in there[home]])
-    rough = fit_warp(atlas.space, NoisyRegression(atlas.joint), outlines, _labels(there[home]))
+def _trial(atlas: Atlas, outlines: Outlines, labels: NDArray, fan: Fan) -> tuple[float, tuple[Warp, NDArray]]:
+    """A quick warp, after the mean error of what it predicts."""
+    fitted = fit_warp(atlas.space, NoisyRegression(atlas.joint), outlines, labels)
+    predicted = _anatomy(atlas, fitted, None, fan).explain(outlines, STILL)[0].mean
+    return float(np.mean(np.abs(predicted - labels))), fitted
+
+
+def _rough(atlas: Atlas, home: Sequence[Lesson]) -> tuple[int, tuple[Warp, NDArray]]:
+    """The way of tracing under which a quick warp predicts the labels best, and that warp."""
+    name, fan = home[0].place
+    samples = [sample(home, cue, 160) for cue in CUES]
+    trials = [_trial(atlas, outlines, labels, fan) for outlines, labels in samples]
+    cue = min(CUES, key=lambda cue: trials[cue][0])
+    (error, fitted), (outlines, labels) = trials[cue], samples[cue]
+    if error > 1.5 * np.sqrt(atlas.misfit) and _trial(atlas, outlines.mirrored(), labels, fan)[0] < 0.7 * error:
+        raise Refusal(
+            f"The tongue in {name} faces the other way from the reference's: mirror it in that session's set-up."
+        )
+    return cue, fitted
+
+
+def _mountings(
+    atlas: Atlas, places: dict[Place, list[Lesson]], cue: int, rough: tuple[Warp, NDArray]
+) -> dict[Place, Mounting]:
+    """Each mounting's pose, relative to the first."""
+    home, *others = places
     mountings = {home: UNMOVED}
     if others:
-        anatomy = _anatomy(atlas, rough, Outlines.join(_everything(there[home], cue, 1500)), home[1])
+        anatomy = _anatomy(atlas, rough, Outlines.join(_everything(places[home], cue, 1500)), home[1])
         for place in others:
-            seconds = sum(float(np.ptp(lesson.take.features.times)) for lesson in there[place])
-            mountings[place] = anatomy.locate(Outlines.join(_everything(there[place], cue, 120)), place[1], seconds)
-    return rough, mountings
+            seconds = sum(float(np.ptp(lesson.take.features.times)) for lesson in places[place])
+            mountings[place] = anatomy.locate(Outlines.join(_everything(places[place], cue, 120)), place[1], seconds)
+    return mountings
 
 
-def enroll(atlas: Atlas, taught: Sequence[Lesson], cue: int) -> Enrollment:
-    """A rough fit finds the takes that do not belong, and the rest give the model."""
-    suspects = screening.by_signal(taught, cue)
-    taught = [lesson for lesson in taught if lesson.take.id not in suspects]
-    rough, mountings = _register(atlas, taught, cue)
-    fan, centre = next(iter(mountings))[1], rough[0].centre
+def enroll(atlas: Atlas, taught: Sequence[Lesson]) -> Enrollment:
+    """A rough fit finds the mountings, and the takes that do not belong. The other takes then give the model."""
+    places = by_place(taught)
+    home = next(iter(places))
+    cue, rough = _rough(atlas, places[home])
+    mountings, fan, centre = _mountings(atlas, places, cue, rough), home[1], rough[0].centre
 
     def at_home(parts: Sequence[Outlines]) -> Outlines:
-        poses = (mountings[_place(lesson.take)].pose for lesson in taught)
+        poses = (mountings[lesson.place].pose for lesson in taught)
         moved = [Outlines(posed(o.points, pose, centre), o.spread) for o, pose in zip(parts, poses, strict=True)]
         return Outlines.join(moved)
 
     outlines = at_home([lesson.outlines(cue) for lesson in taught])
-    suspects |= screening.by_tongue(taught, _anatomy(atlas, rough, None, fan).explain(outlines, STILL).mean)
+    suspects = screening.suspects(taught, cue, _anatomy(atlas, rough, None, fan).explain(outlines, STILL)[0].mean)
     outlines = outlines[np.concatenate([np.full(len(t.rows), t.take.id not in suspects) for t in taught])]
     taught = [lesson for lesson in taught if lesson.take.id not in suspects]
     labels = _labels(taught)
@@ -102,12 +117,13 @@ def enroll(atlas: Atlas, taught: Sequence[Lesson], cue: int) -> Enrollment:
     fitted = fit_warp(atlas.space, NoisyRegression(atlas.joint), outlines, labels, rough)
     anatomy = _anatomy(atlas, fitted, at_home(_everything(taught, cue, 1500)), fan)
     views = {place: anatomy.view(place[1], mounting) for place, mounting in mountings.items()}
-    pixels = np.concatenate([thumbnails(t.take.features.images[t.rows], views[_place(t.take)]) for t in taught])
+    pixels = np.concatenate([thumbnails(t.take.features.images[t.rows], views[t.place]) for t in taught])
     looks = Appearance.fit(pixels, labels, 2.25 * atlas.variation, atlas.joint.marginal(slice(SIZE, None)))
 
     some = evenly(len(labels), 1000)
-    surface = anatomy.explain(outlines[some], STILL)
+    surface, distances = anatomy.explain(outlines[some], STILL)
     excess = max(float(np.mean((surface.mean - labels[some]) ** 2)) - 3 * atlas.misfit, 0)
-    farthest = max(2 * float(np.percentile(surface.distance, 95)), 4)
+    farthest = np.maximum(1.5 * np.percentile(distances, 97, axis=0), NEVER_UNLIKE)
     shifts = {name: mounting.shift for (name, _), mounting in reversed(mountings.items())}
-    return Enrollment(Registered(anatomy, looks, excess, farthest), suspects, shifts)
+    faint = faintest(np.concatenate([lesson.echoes(cue) for lesson in taught]))
+    return Enrollment(Registered(anatomy, looks, excess, farthest), cue, faint, suspects, shifts)

@@ -46,20 +46,23 @@ class Regression:
 
         The last is the squared Mahalanobis distance a dimension: near 1 for inputs like those it was fitted on.
         """
+        if len(values) <= CHUNK:
+            return self._explain(values)
         chunks = [self._explain(values[start : start + CHUNK]) for start in range(0, len(values), CHUNK)]
-        mean, variance, distance = (np.concatenate(part, axis=-1).T for part in zip(*chunks, strict=True))
+        mean, variance, distance = (np.concatenate(part) for part in zip(*chunks, strict=True))
         return mean, variance, distance
 
     def _explain(self, values: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         inputs = len(self.centre)
-        centred = gmm.with_one(np.asarray(values - self.centre, np.float32))
+        centred = np.ones((len(values), inputs + 1), np.float32)
+        centred[:, :-1] = values - self.centre
         both = (self.affine.reshape(-1, inputs + 1) @ centred.T).reshape(*self.affine.shape[:2], -1)
         white, local = both[:, :inputs], both[:, inputs:]
         squares = np.einsum("min,min->mn", white, white)
         posterior, _ = gmm.normalise(self.log_weights[:, None] - squares / 2)
         mean = np.einsum("mn,mon->on", posterior, local)
         variance = np.einsum("mn,mon->on", posterior, (local - mean) ** 2) + self.variances.T @ posterior
-        return mean, variance, (posterior * squares).sum(axis=0) / inputs
+        return mean.T, variance.T, (posterior * squares).sum(axis=0) / inputs
 
 
 def train(inputs: NDArray, outputs: NDArray, components: int) -> Regression:

@@ -1,17 +1,20 @@
 """The labelled images that the default method learns from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.core import gmr
-from modeling.core.eigentongues import EigenTongues
+from corpus.dsp.fan import Fan
 from modeling.core.features import Take
 from modeling.core.pairing import Alignment
 from modeling.core.surface.outline import Outlines, evenly
-from modeling.core.surface.tracing import CUES, DEPTH, ECHO, trace
+from modeling.core.surface.tracing import ECHO, trace
+
+FAINT = 0.7  # of a speaker's usual echo
+Place = tuple[str, Fan]  # a mounting's name, and its kind of image
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,21 +24,26 @@ class Lesson:
     rows: NDArray  # (n,) of its images
     labels: NDArray  # (n, C)
 
+    @property
+    def place(self) -> Place:
+        return self.take.mounting, self.take.features.fan
+
     def outlines(self, cue: int) -> Outlines:
         features = self.take.features
         return Outlines.of(features.traces(cue)[self.rows], features.fan)
 
-    def echo(self, cue: int) -> float:
-        return float(np.median(echo(self.take.features.traces(cue)[self.rows])))
+    def echoes(self, cue: int) -> NDArray:
+        return echo(self.take.features.traces(cue)[self.rows])
 
 
 def echo(traces: NDArray) -> NDArray:
     """How clearly each image shows a surface: (n, 3, lines) -> (n,)."""
-    return traces[:, ECHO].mean(axis=1)
+    return traces[:, ECHO].sum(axis=1) / traces.shape[2]
 
 
-def usual_echo(taught: Sequence[Lesson], cue: int) -> float:
-    return float(np.median([lesson.echo(cue) for lesson in taught]))
+def faintest(echoes: NDArray) -> float:
+    """The echo below which the probe is taken to have lost contact, given those of a speaker's usual images."""
+    return max(min(FAINT * float(np.median(echoes)), 0.85 * float(np.percentile(echoes, 2))), 0.1)
 
 
 def lessons(pairs: Sequence[tuple[Take, Alignment]], most: int) -> list[Lesson]:
@@ -49,16 +57,18 @@ def lessons(pairs: Sequence[tuple[Take, Alignment]], most: int) -> list[Lesson]:
     return [lesson for lesson in found if len(lesson.rows)]
 
 
-def best_cue(taught: Sequence[Lesson]) -> int:
-    """The way of tracing whose depths say most about the labels."""
-    step = -(-sum(len(lesson.rows) for lesson in taught) // 600)
-    images = np.concatenate([lesson.take.features.images[lesson.rows[::step]] for lesson in taught])
-    labels = np.concatenate([lesson.labels[::step] for lesson in taught])
+def sample(taught: Sequence[Lesson], cue: int, most: int) -> tuple[Outlines, NDArray]:
+    """At most `most` outlines and their labels, without tracing whole takes. All takes must have one fan."""
+    labels = np.concatenate([lesson.labels for lesson in taught])
+    frames = [(lesson.take.features.images, row) for lesson in taught for row in lesson.rows]
+    some = evenly(len(frames), most)
+    images = np.stack([frames[k][0][frames[k][1]] for k in some])
+    return Outlines.of(trace(images, cue), taught[0].take.features.fan), labels[some]
 
-    def error(cue: int) -> float:
-        traces = trace(images, cue)
-        depths = traces[:, DEPTH] * np.maximum(traces[:, ECHO].mean(axis=0), 0)
-        scores = EigenTongues.fit(depths, 8).project(depths)
-        return float(np.mean((gmr.train(scores, labels, 3).predict(scores) - labels) ** 2))
 
-    return min(CUES, key=error)
+def by_place(taught: Sequence[Lesson]) -> dict[Place, list[Lesson]]:
+    """Grouped by mounting, the one with most speech first."""
+    groups = defaultdict(list)
+    for lesson in taught:
+        groups[lesson.place].append(lesson)
+    return dict(sorted(groups.items(), key=lambda group: -sum(len(lesson.rows) for lesson in group[1])))

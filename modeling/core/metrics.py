@@ -21,14 +21,18 @@ class Comparison:
     def rmse(self) -> float:
         return _rms(self.predicted - self.expected)
 
+    def during(self, phone: str) -> "Comparison":
+        frames = self.phones == phone
+        return Comparison(self.predicted[frames], self.expected[frames], self.phones[frames])
+
 
 @dataclass(frozen=True)
 class Scores:
     rmse: float  # mm, the mean over takes
     interval: tuple[float, float]  # 95%, of that mean
     takes: int
-    per_coil: dict[str, dict[str, float | None]]
-    per_phone: dict[str, dict[str, float | None]]
+    per_coil: dict[str, dict[str, Any]]
+    per_phone: dict[str, dict[str, Any]]
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -59,20 +63,17 @@ def score(comparisons: Sequence[Comparison], columns: Sequence[str]) -> Scores:
     expected = np.concatenate([c.expected for c in comparisons])
     phones = np.concatenate([c.phones for c in comparisons])
 
-    def entry(errors: list[float], part: Any) -> dict[str, float | None]:
+    def entry(errors: list[float], part: Any) -> dict[str, Any]:
         mean, low, high = mean_interval(errors)
         correlation = _correlation(predicted[part], expected[part])
-        return {"rmse": mean, "low": low, "high": high, "correlation": correlation, "frames": len(predicted[part])}
+        return {"rmse": mean, "interval": (low, high), "correlation": correlation, "frames": len(predicted[part])}
 
     per_coil = {
         column: entry([_rms(c.predicted[:, k] - c.expected[:, k]) for c in comparisons], np.s_[:, k : k + 1])
         for k, column in enumerate(columns)
     }
     per_phone = {
-        str(phone): entry(
-            [_rms((c.predicted - c.expected)[c.phones == phone]) for c in comparisons if phone in c.phones],
-            phones == phone,
-        )
+        str(phone): entry([c.during(phone).rmse for c in comparisons if phone in c.phones], phones == phone)
         for phone in np.unique(phones[phones != ""])
     }
     mean, low, high = mean_interval([c.rmse for c in comparisons])

@@ -1,7 +1,7 @@
 """A speaker's model, and mapping takes through it from their images alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -18,7 +18,6 @@ from modeling.core.features import Features
 from modeling.core.gmr import Regression
 from modeling.core.lessons import echo
 from modeling.core.registered import UNMOVED, Anatomy, Mounting, Registered, Shift
-from modeling.core.screening import FAINT
 from modeling.core.surface.outline import Outlines, evenly
 
 __all__ = ["Chain", "Mapped", "Model", "Mounting", "Shift", "locate", "map_take"]
@@ -56,7 +55,7 @@ class Model:
     mapper: Registered | Chain
     bounds: NDArray  # (2, C): no tongue is drawn outside these
     cue: int  # by which this speaker's surface is traced
-    echo: float  # how clearly it usually shows
+    faintest: float  # the echo below which contact is lost
 
     @cached_property
     def anatomy(self) -> Anatomy | None:
@@ -80,7 +79,7 @@ class Model:
 
     def contact(self, traces: NDArray) -> NDArray:
         """Over 1 for each image that shows a tongue: (n,)."""
-        return echo(traces) / (FAINT * max(self.echo, 0.1))
+        return echo(traces) / self.faintest
 
 
 @storable
@@ -106,7 +105,13 @@ def locate(model: Model, takes: Sequence[Features]) -> Mounting:
         touching = np.flatnonzero(model.contact(traces) > 1)
         parts.append(Outlines.of(traces[touching[evenly(len(touching), 240 // len(takes) + 1)]], take.fan))
         seconds += float(np.ptp(take.times)) * len(touching) / len(traces)
-    return model.anatomy.locate(Outlines.join(parts), takes[0].fan, seconds)
+    anatomy, outlines = model.anatomy, Outlines.join(parts)
+    mounting = anatomy.locate(outlines, takes[0].fan, seconds)
+    if not mounting.shift.moved:
+        return mounting
+    other = anatomy.locate(outlines.mirrored(), takes[0].fan, seconds, most=60)
+    mirrored = anatomy.likelihood(outlines.mirrored(), other.pose) > anatomy.likelihood(outlines, mounting.pose) + 2
+    return replace(mounting, mirrored=mirrored)
 
 
 def _smoothed(values: NDArray, frames: float) -> NDArray:
@@ -120,9 +125,13 @@ def map_take(model: Model, features: Features, mounting: Mounting | None = None)
         raise Refusal("This take has no ultrasound.")
     mounting = mounting or locate(model, [features])
     images, traces, seen = features.images, features.traces(model.cue), model.view(features.fan, mounting)
+    pose = mounting.pose
+    if model.anatomy:
+        pose = model.anatomy.settle(Outlines.of(traces[model.contact(traces) > 1], features.fan), pose, pose, 2)
     chunks = (slice(start, start + CHUNK) for start in range(0, len(images), CHUNK))
-    read = np.concatenate([model.read(images[c], traces[c], features.fan, mounting.pose, seen) for c in chunks])
+    read = np.concatenate([model.read(images[c], traces[c], features.fan, pose, seen) for c in chunks])
     read = on_grid(read, features.times, features.image_frames).astype(np.float32)
     points = _smoothed(read[:, :VARIANCE], 1.0) if model.anatomy else read[:, :VARIANCE]
     variance, strangeness, contact = _smoothed(read[:, VARIANCE:], 2.5).T
-    return Mapped(points, np.sqrt(variance), (strangeness > 1) & (contact > 1), contact > 1, mounting.shift)
+    unlike = ((strangeness > 1) | mounting.mirrored) & (contact > 1)
+    return Mapped(points, np.sqrt(variance), unlike, contact > 1, mounting.shift)

@@ -13,7 +13,7 @@ from modeling.core.features import Take
 
 MOST_PARTNERS = 4
 LARGEST_TABLE = 100_000_000  # cells of DTW
-WORST_MISFIT = 0.9
+WORST_MISFIT = 0.95
 SLOWEST = 4.0  # one saying of a prompt may take this many times as long as another
 NO_PARTNER = "The reference has no take of this prompt."
 NO_IMAGES = "It has no ultrasound."
@@ -32,6 +32,7 @@ class Alignment:
     points: NDArray = field(default_factory=lambda: np.empty(0))  # (frames, C) their mean
     phones: NDArray = field(default_factory=lambda: np.empty(0))  # (frames,)
     speech: NDArray = field(default_factory=lambda: np.empty(0))  # (frames,) usable, imaged and labelled
+    sounds: NDArray = field(default_factory=lambda: np.empty(0))  # (2, speech frames, 13): its own and its partner's
 
     @property
     def seconds(self) -> float:
@@ -57,8 +58,10 @@ def paths(table: Examples, take: Take) -> tuple[list[NDArray], float, str]:
         return [], 0, "It is too long to align: cut it into one take for each prompt."
     sound, found = acoustics.comparable(take.features.cepstra, speech), []
     for rows in partners:
-        positions, misfit = acoustics.pair(sound, acoustics.comparable(table.sound[rows], table.speech[rows]), allowed)
-        found.append((float(misfit[speech].mean()), rows.start + positions, table.speech[rows].sum()))
+        positions, misfit = acoustics.pair(
+            sound, acoustics.comparable(table.sound[rows], table.speech[rows]), allowed, speech
+        )
+        found.append((misfit, rows.start + positions, table.speech[rows].sum()))
     found.sort(key=lambda item: item[0])
     cost, best, expected = found[0]
     spoken = acoustics.at(table.speech, best).sum()
@@ -71,10 +74,11 @@ def label(table: Examples, take: Take, columns: Sequence[int]) -> Alignment:
     if not len(take.features.images):
         return Alignment(NO_IMAGES)
     found, cost, problem = paths(table, take)
-    if not found:
+    if not found or take.features.cepstra is None:
         return Alignment(problem)
     tracks = np.stack([acoustics.at(table.points, path)[:, columns] for path in found])
     points = acoustics.average(tracks)
     speech = acoustics.at(table.speech, found[0]) & take.allowed() & take.imaged() & np.isfinite(points).all(axis=1)
     problem = problem or ("" if speech.sum() >= 5 else NOTHING_USABLE)
-    return Alignment(problem, cost, tracks, points, acoustics.at(table.phones, found[0]), speech)
+    sounds = np.stack([take.features.cepstra[speech], acoustics.at(table.sound, found[0][speech])])[:, :, :13]
+    return Alignment(problem, cost, tracks, points, acoustics.at(table.phones, found[0]), speech, sounds)

@@ -11,7 +11,7 @@ from modeling.core import dtw, gmr
 from modeling.core.cascaded import ExactEM
 from modeling.core.eigentongues import COMPONENTS, SAMPLE, EigenTongues, levelled, spread_sample
 from modeling.core.features import Take
-from modeling.core.lessons import echo
+from modeling.core.lessons import echo, faintest
 from modeling.core.model import Chain
 from modeling.core.reference import Reference
 from modeling.core.surface.outline import evenly
@@ -36,7 +36,7 @@ class Published:
     def __init__(self, reference: Reference, takes: Sequence[Take]) -> None:
         self.reference, self.takes = reference, takes
         images = spread_sample([take.features.images for take in takes])
-        self.echo = float(np.median(echo(trace(images[::8], reference.model.cue))))
+        self.faintest = faintest(echo(trace(images[::8], reference.model.cue)))
         self.pixels = levelled(images)
         self.eigen = EigenTongues.fit(self.pixels)
         self.z = [self.eigen.of_take(take.features) for take in takes]

@@ -1,7 +1,7 @@
 """The reference speaker: ultrasound paired with tongue points, and the mixtures that join them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from modeling.core.archive import storable
 from modeling.core.eigentongues import EigenTongues, levelled, spread_sample
 from modeling.core.examples import Examples
 from modeling.core.features import Take
-from modeling.core.lessons import best_cue, lessons, usual_echo
+from modeling.core.lessons import lessons
 from modeling.core.model import Model
 from modeling.core.pairing import Alignment
 
@@ -78,7 +78,8 @@ def _measured(take: Take, given: NDArray) -> Examples:
 def _simultaneous(take: Take, own: Examples, tongue: list[int]) -> Alignment:
     points = own.points[:, tongue]
     speech = own.speech & take.imaged() & np.isfinite(points).all(axis=1)
-    return Alignment("" if speech.sum() >= 5 else pairing.NOTHING_USABLE, 0, points[None], points, own.phones, speech)
+    problem, sounds = "" if speech.sum() >= 5 else pairing.NOTHING_USABLE, np.zeros((2, speech.sum(), 13))
+    return Alignment(problem, 0, points[None], points, own.phones, speech, sounds)
 
 
 def _published_mixture(imaged: Examples) -> gmm.Mixture:
@@ -92,7 +93,6 @@ def _published_mixture(imaged: Examples) -> gmm.Mixture:
 
 def train_reference(takes: Sequence[Take], columns: Sequence[str], progress: Progress | None = None) -> Reference:
     """From one speaker's takes with ultrasound, with points (whose `columns` are named), or with both at once."""
-    progress = progress or (lambda share: None)
     takes = sorted(takes, key=lambda take: take.id)
     tongue = [k for k, column in enumerate(columns) if column.startswith("tongue")]
     own = {take.id: _measured(take, take.points) for take in takes if take.points is not None and take.features.frames}
@@ -104,6 +104,23 @@ def train_reference(takes: Sequence[Take], columns: Sequence[str], progress: Pro
         (take, _simultaneous(take, own[take.id], tongue) if take.id in own else pairing.label(measured, take, tongue))
         for take in with_images
     ]
+    reference = _train(measured, aligned, tuple(columns), tongue, progress or (lambda share: None))
+    used = tuple(sorted({*own, *reference.takes}))
+    return replace(reference, takes=used, left_out=tuple((t.id, a.problem) for t, a in aligned if t.id not in used))
+
+
+def retrain(reference: Reference, aligned: Sequence[tuple[Take, Alignment]]) -> Reference:
+    """The same reference from only some of its ultrasound takes, so that it can be tested on the others."""
+    return _train(reference.measured, aligned, reference.all_columns, reference.tongue, lambda share: None)
+
+
+def _train(
+    measured: Examples,
+    aligned: Sequence[tuple[Take, Alignment]],
+    columns: tuple[str, ...],
+    tongue: list[int],
+    progress: Progress,
+) -> Reference:
     pairs = [(take, alignment) for take, alignment in aligned if not alignment.problem]
     if (seconds := sum(alignment.seconds for _, alignment in pairs)) < LEAST_SECONDS:
         raise Refusal(
@@ -115,14 +132,12 @@ def train_reference(takes: Sequence[Take], columns: Sequence[str], progress: Pro
     imaged = Examples.join([_example(t, a.speech, a.points, a.phones, eigen.of_take(t.features)) for t, a in pairs])
     mixture = _published_mixture(imaged)
     progress(0.5)
-    taught = lessons(pairs, atlas.MOST_FRAMES)
-    cue = best_cue(taught)
-    shapes = atlas.fit_atlas(taught, cue)
+    shapes = atlas.fit_atlas(lessons(pairs, atlas.MOST_FRAMES))
     progress(0.9)
-    enrolled = enrollment.enroll(shapes, lessons(pairs, enrollment.MOST_FRAMES), cue)
+    enrolled = enrollment.enroll(shapes, lessons(pairs, enrollment.MOST_FRAMES))
     low, high = np.percentile(imaged.points[imaged.speech], [0.1, 99.9], axis=0)
     bounds = np.array([low - MARGIN * (high - low), high + MARGIN * (high - low)], np.float32)
-    model = Model("reference", tuple(columns[k] for k in tongue), enrolled.mapper, bounds, cue, usual_echo(taught, cue))
-    used = tuple(sorted({*own, *(take.id for take, _ in pairs)}))
-    left_out = tuple((take.id, alignment.problem) for take, alignment in aligned if take.id not in used)
-    return Reference(tuple(columns), used, left_out, measured, imaged, eigen, mixture, shapes, model)
+    model = Model(
+        "reference", tuple(columns[k] for k in tongue), enrolled.mapper, bounds, enrolled.cue, enrolled.faintest
+    )
+    return Reference(columns, tuple(take.id for take, _ in pairs), (), measured, imaged, eigen, mixture, shapes, model)

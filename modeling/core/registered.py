@@ -16,10 +16,12 @@ from modeling.core.surface import registration
 from modeling.core.surface.inference import NoisyRegression, Posterior
 from modeling.core.surface.outline import Outlines, evenly
 from modeling.core.surface.registration import ARM, COARSE_TO_FINE, STILL, Warp, posed
-from modeling.core.surface.shapes import ShapeSpace
+from modeling.core.surface.shapes import Shapes, ShapeSpace
 
 LEEWAY = np.array([6.0, 6.0, 0.3, 6.0])  # of a pose, in mm
 PICTURE_LEEWAY = np.array([8.0, 8.0, 5.0, 6.0])  # a picture's crop sets its scale
+SLIP = np.array([1.0, 1.0, 0.2, 1.0])
+SHARED_ERROR = 1.5  # the two estimates err partly alike, so blending gains less than their variances promise
 DOUBT = 0.3  # mm² that neither estimate knows of
 
 
@@ -38,6 +40,7 @@ class Shift:
 class Mounting:
     pose: NDArray  # (4,)
     shift: Shift
+    mirrored: bool = False  # the images make more sense the other way round
 
 
 UNMOVED = Mounting(STILL, Shift())
@@ -58,10 +61,19 @@ class Anatomy:
     def _regressions(self) -> tuple[NoisyRegression, NoisyRegression]:
         return NoisyRegression(self.joint), NoisyRegression(self.habits)
 
-    def explain(self, outlines: Outlines, pose: NDArray) -> Posterior:
-        moved = Outlines(posed(outlines.points, pose, self.warp.centre), outlines.spread)
-        shapes = self.space.see(self.warp(moved))
-        return self._regressions[0].infer(shapes.values, shapes.noise)
+    def shapes(self, outlines: Outlines, pose: NDArray) -> Shapes:
+        return self.space.see(self.warp(Outlines(posed(outlines.points, pose, self.warp.centre), outlines.spread)))
+
+    def explain(self, outlines: Outlines, pose: NDArray) -> tuple[Posterior, NDArray]:
+        """The points, and how far each outline is from the reference's: within their space, and outside it (n, 2)."""
+        shapes = self.shapes(outlines, pose)
+        posterior = self._regressions[0].infer(shapes.values, shapes.noise)
+        return posterior, np.array([posterior.distance, shapes.rest]).T
+
+    def likelihood(self, outlines: Outlines, pose: NDArray) -> float:
+        """The median log density of outlines among the speaker's habits."""
+        shapes = self.shapes(outlines, pose)
+        return float(np.median(self._regressions[1].infer(shapes.values, shapes.noise).log_density))
 
     def locate(self, outlines: Outlines, fan: Fan, seconds: float, most: int = 240) -> Mounting:
         """The mounting of outlines that span `seconds`."""
@@ -75,13 +87,20 @@ class Anatomy:
         if not len(outlines):
             return UNMOVED
         leeway = PICTURE_LEEWAY if PICTURE_FAN in (fan, self.fan) else LEEWAY
-        evidence, habits = min(1 + 2 * seconds, 40), self._regressions[1]
+        evidence, habits = min(0.1 + 2 * seconds, 40), self._regressions[1]
         pose = registration.fit_pose(self.space, habits, self.warp, outlines, evidence, STILL, leeway, start, blurs)
         surface = self.space.outline / self.warp.scale
         surface += self.warp.centre - surface.mean()
         mm = float(np.sqrt(np.mean(np.abs(posed(surface, pose, self.warp.centre) - surface) ** 2)))
         degrees = float(np.degrees(np.arctan2(pose[3], ARM + pose[2])))
         return Mounting(pose, Shift(mm, degrees, bool(mm > 1.2 + 2 / np.sqrt(max(seconds, 0.1)))))
+
+    def settle(self, outlines: Outlines, pose: NDArray, start: NDArray, steps: int) -> NDArray:
+        """The pose over a second or two, near the mounting's `pose`: a headset gives a little between takes."""
+        if not len(outlines):
+            return pose
+        some, habits = outlines[evenly(len(outlines), 30)], self._regressions[1]
+        return registration.fit_pose(self.space, habits, self.warp, some, 4, pose, SLIP, start, [0.1] * steps)
 
     def view(self, fan: Fan, mounting: Mounting) -> appearance.View:
         if fan == self.fan and not mounting.shift.moved:
@@ -101,7 +120,7 @@ class Registered:
     anatomy: Anatomy
     appearance: appearance.Appearance
     excess: float  # mm² by which this speaker's surfaces predict worse than their own variance says
-    farthest: float  # the distance from the reference's shapes past which a shape is unlike them
+    farthest: NDArray  # (2,) the distances from the reference's shapes past which a shape is unlike them
 
     def explain(
         self, images: NDArray, outlines: Outlines, pose: NDArray, seen: appearance.View
@@ -110,10 +129,11 @@ class Registered:
 
         Each estimate counts by its precision, and counts less the less familiar the image is to it.
         """
-        surface = self.anatomy.explain(outlines, pose)
+        surface, distances = self.anatomy.explain(outlines, pose)
         points, variances, distance = self.appearance.explain(appearance.thumbnails(images, seen))
+        size = points.shape[1]
         first = (surface.variance + self.excess + DOUBT) * np.maximum(surface.distance / 1.5, 1)
-        second = 1.7 * (variances.mean(axis=1) + DOUBT) * np.maximum(distance, 1) ** 3
+        second = 1.7 * (variances.sum(axis=1) / size + DOUBT) * np.maximum(distance, 1) ** 3
         share, gap = first / (first + second), points - surface.mean
-        variance = share * second + share * (1 - share) * (gap**2).mean(axis=1)
-        return surface.mean + share[:, None] * gap, variance, surface.distance / self.farthest
+        variance = SHARED_ERROR * share * second + share * (1 - share) * (gap * gap).sum(axis=1) / size
+        return surface.mean + share[:, None] * gap, variance, (distances / self.farthest).max(axis=1)

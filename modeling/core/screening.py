@@ -5,42 +5,52 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.core.lessons import Lesson
+from modeling.core.gmm import with_one
+from modeling.core.lessons import FAINT, Lesson
 
 FEWEST = 5  # takes among which one can stand out
-FAINT = 0.55  # of the speaker's usual echo: below this the probe has lost contact
+PHONE = 0.1  # seconds
+LIMIT, LEAST_DEVIATION = 2.2, 0.15
 NO_CONTACT = "The tongue can hardly be seen: the probe may have lost contact."
 OTHER_WORDS = "It sounds much less like its prompt than the other takes do."
 OTHER_TONGUE = "The tongue is far from where this prompt needs it: it may be mispronounced."
 
 
-def _stands_out(values: NDArray, deviations: float, ratio: float) -> NDArray:
-    """Values that are both many robust deviations above the median, and `ratio` times it."""
-    median = np.median(values)
-    limit = max(median + deviations * 1.48 * np.median(np.abs(values - median)), ratio * median)
-    return (values > limit) & (len(values) >= FEWEST)
+def _peaks(errors: Sequence[NDArray], seconds: Sequence[float]) -> NDArray:
+    """For each take's errors (n, D), their worst mean size over a phone's length, in robust deviations of its log."""
+    everything = np.concatenate(errors)
+    covariance = everything.T @ everything / len(everything)
+    covariance += (0.02 * np.diag(covariance).mean() + 1e-9) * np.eye(len(covariance))
+    whiten = np.linalg.inv(np.linalg.cholesky(covariance))
+    peaks = []
+    for own, length in zip(errors, seconds, strict=True):
+        span = int(np.clip(round(PHONE * len(own) / length), 1, len(own)))
+        sums = np.cumsum(np.vstack([0 * own[:1], own @ whiten.T]), axis=0)
+        peaks.append(np.linalg.norm(sums[span:] - sums[:-span], axis=1).max() / span)
+    logs = np.log(np.array(peaks) + 1e-6)
+    logs -= np.median(logs)
+    return logs / max(1.48 * np.median(np.abs(logs)), LEAST_DEVIATION)
 
 
-def by_signal(taught: Sequence[Lesson], cue: int) -> dict[str, str]:
-    """The reason to doubt each take whose images are faint or whose sound is not its prompt's."""
-    echoes = np.array([lesson.echo(cue) for lesson in taught])
-    faint = echoes < FAINT * max(np.median(echoes), 0) if np.median(echoes) > 0 else np.zeros(len(taught), bool)
-    other = _stands_out(np.array([lesson.alignment.cost for lesson in taught]), 3.5, 1.3)
-    return {taught[k].take.id: NO_CONTACT if faint[k] else OTHER_WORDS for k in np.flatnonzero(faint | other)}
+def _sound_errors(taught: Sequence[Lesson]) -> list[NDArray]:
+    """What is left of each take's cepstra once one linear map has turned the reference's voice into the speaker's."""
+    own = [lesson.alignment.sounds[0] for lesson in taught]
+    theirs = [with_one(lesson.alignment.sounds[1]) for lesson in taught]
+    inputs, outputs = np.concatenate(theirs).astype(np.float64), np.concatenate(own)
+    voice = np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ outputs)
+    return [a - b @ voice for a, b in zip(own, theirs, strict=True)]
 
 
-def peaks(taught: Sequence[Lesson], predicted: NDArray) -> NDArray:
-    ends = np.cumsum([len(lesson.rows) for lesson in taught])
-    errors = predicted - np.concatenate([lesson.labels for lesson in taught])
-    covariance = errors.T @ errors / len(errors) + 0.1 * np.eye(errors.shape[1])
-    distances = np.sqrt(np.einsum("ni,ni->n", errors @ np.linalg.inv(covariance), errors))
-    found = []
-    for lesson, own in zip(taught, np.split(distances, ends[:-1]), strict=True):
-        span = max(round(0.12 * len(own) / lesson.alignment.seconds), 1)
-        found.append(np.convolve(own, np.ones(span) / span).max())
-    return np.array(found)
-
-
-def by_tongue(taught: Sequence[Lesson], predicted: NDArray) -> dict[str, str]:
-    """The same for takes in which, for as long as a phone lasts, the `predicted` points are far from the labels."""
-    return {taught[k].take.id: OTHER_TONGUE for k in np.flatnonzero(_stands_out(peaks(taught, predicted), 3.5, 1.7))}
+def suspects(taught: Sequence[Lesson], cue: int, predicted: NDArray) -> dict[str, str]:
+    """The reason to doubt each take that stands out, given the points `predicted` for all their images (n, C)."""
+    if len(taught) < FEWEST:
+        return {}
+    seconds = [lesson.alignment.seconds for lesson in taught]
+    parts = np.split(predicted, np.cumsum([len(lesson.rows) for lesson in taught])[:-1])
+    tongue = _peaks([part - lesson.labels for part, lesson in zip(parts, taught, strict=True)], seconds)
+    sound = _peaks(_sound_errors(taught), seconds)
+    echoes = np.array([np.median(lesson.echoes(cue)) for lesson in taught])
+    faint = (echoes < FAINT * np.median(echoes)) & (np.median(echoes) > 0)
+    odd = tongue + sound / 2 > LIMIT
+    reasons = np.where(faint, NO_CONTACT, np.where(tongue > sound, OTHER_TONGUE, OTHER_WORDS))
+    return {taught[k].take.id: str(reasons[k]) for k in np.flatnonzero(faint | odd)}

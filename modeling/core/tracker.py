@@ -11,13 +11,16 @@ from modeling.core.images import shrink, shrunk_fan
 from modeling.core.model import CONTACT, STRANGENESS, VARIANCE, Model
 from modeling.core.registered import UNMOVED, Mounting, Shift
 from modeling.core.surface.outline import Outlines, evenly
-from modeling.core.surface.tracing import trace
+from modeling.core.surface.tracing import DEPTH, SIDE, trace
 
 KEPT, KEEP_EVERY = 80, 0.1  # surfaces from which the probe is located, and the seconds between them
-LOCATE_AT = (1, 3, 6, 10, 16, 25)  # how many are kept when it is located afresh; later it is only followed
-FOLLOW_EVERY = 8
+RECENT = 6  # of them show how the headset has given
+MOST_ALIKE = 5  # are kept in a row: a sound that is held says nothing new
+NEW_SHAPE = 0.8  # depths
+LOCATE_AT = (2, 5, 8, 11, 14)  # how many are kept when it is located afresh; later it is only followed
+FOLLOW_EVERY, SETTLE_EVERY = 9, 3
 LIFTED = 1.0  # seconds without contact after which the probe may be anywhere
-POINTS_LAG, FLAGS_LAG = 0.009, 0.05  # seconds
+POINTS_LAG, FLAGS_LAG = 0.005, 0.05  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,7 @@ class Tracker:
         self._reading = np.zeros(len(self._lags), np.float32)
         self._time = self._kept_at = self._touched_at = -np.inf
         self._kept: deque[NDArray] = deque(maxlen=KEPT)
-        self._count = 0
+        self._count = self._alike = 0
         self._given = mounting is not None
         self._mount(mounting or UNMOVED)
 
@@ -55,7 +58,7 @@ class Tracker:
         elif time - self._touched_at > LIFTED and self._count:
             self._kept.clear()
             self._count, self._given = 0, False
-        reading = self.model.read(image, traces, self._fan, self.mounting.pose, self._view)[0]
+        reading = self.model.read(image, traces, self._fan, self._pose, self._view)[0]
         self._reading = reading + (self._reading - reading) * np.exp((self._time - time) / self._lags)
         self._time, now = time, self._reading
         contact = bool(now[CONTACT] > 1)
@@ -63,17 +66,22 @@ class Tracker:
         return Estimate(now[:VARIANCE], float(now[VARIANCE]) ** 0.5, unlike, contact, self.mounting.shift)
 
     def _keep(self, traces: NDArray, time: float) -> None:
+        new = not self._kept or (np.abs(traces[DEPTH] - self._kept[-1][DEPTH]) > NEW_SHAPE).sum() > SIDE // 3
+        self._kept_at, self._alike = time, 0 if new else self._alike + 1
+        if (anatomy := self.model.anatomy) is None or self._alike >= MOST_ALIKE:
+            return
         self._kept.append(traces)
-        self._kept_at, self._count = time, self._count + 1
-        early, anatomy = self._count <= LOCATE_AT[-1], self.model.anatomy
-        due = self._count in LOCATE_AT and not self._given if early else self._count % FOLLOW_EVERY == 0
-        if anatomy and due:
-            outlines, seconds = Outlines.of(np.stack(self._kept), self._fan), len(self._kept) * KEEP_EVERY
-            if early:
-                self._mount(anatomy.locate(outlines, self._fan, seconds))
-            else:
-                some = outlines[evenly(len(outlines), 40)]
-                self._mount(anatomy.follow(some, self._fan, seconds, self.mounting.pose, (3, 0.1)))
+        self._count += 1
+        outlines, seconds = Outlines.of(np.array(self._kept), self._fan), len(self._kept) * KEEP_EVERY
+        if self._count in LOCATE_AT and not self._given:
+            # A few shapes cannot tell a small shift from another vowel, so only a clear one is believed.
+            found = anatomy.locate(outlines, self._fan, seconds)
+            self._mount(found if found.shift.moved or self._count == LOCATE_AT[-1] else UNMOVED)
+        elif self._count > LOCATE_AT[-1] and self._count % FOLLOW_EVERY == 0:
+            some = outlines[evenly(len(outlines), 40)]
+            self._mount(anatomy.follow(some, self._fan, seconds, self.mounting.pose, (2, 0.1)))
+        elif self._count % SETTLE_EVERY == 0:
+            self._pose = anatomy.settle(outlines[-RECENT:], self.mounting.pose, self._pose, 1)
 
     def _mount(self, mounting: Mounting) -> None:
-        self.mounting, self._view = mounting, self.model.view(self._fan, mounting)
+        self.mounting, self._pose, self._view = mounting, mounting.pose, self.model.view(self._fan, mounting)

@@ -27,7 +27,10 @@ class Outlines:
     def of(cls, traces: NDArray, fan: Fan) -> "Outlines":
         """From what `trace` gives."""
         start, step = _lines(fan)
-        return cls(start + step * traces[:, DEPTH], traces[:, SPREAD] / np.float32(fan.samples_per_mm))
+        return cls(
+            start + step * traces[:, DEPTH],
+            traces[:, SPREAD] / np.float32(fan.samples_per_mm),
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Outlines"]) -> "Outlines":
@@ -38,6 +41,9 @@ class Outlines:
 
     def __getitem__(self, rows: NDArray | slice) -> "Outlines":
         return Outlines(self.points[rows], self.spread[rows])
+
+    def mirrored(self) -> "Outlines":
+        return Outlines(-self.points[:, ::-1].conj(), self.spread[:, ::-1])
 
     def mean(self) -> NDArray:
         """The mean outline, on the lines that shadows do not usually hide."""

@@ -18,8 +18,8 @@ from modeling.core.surface.shapes import SIZE, ShapeSpace
 
 KNOTS = np.array([x + 1j * y for x in (-36, -18, 0, 18, 36) for y in (-18, 0, 18)], np.complex64)  # mm
 KNOT_WIDTH = 14.0  # mm
-BEND, STRETCH = 3.0, 0.1  # how much tongues differ once their size is allowed for: mm at a knot, and as a share
-LABEL_NOISE = 0.5  # mm², beyond what the reference's mixture holds
+BEND, STRETCH = 4.0, 0.1  # how much tongues differ once their size is allowed for: mm at a knot, and as a share
+LABEL_NOISE = 0.25  # mm², beyond what the reference's mixture holds
 EVIDENCE = 60  # frames are far from independent, and count as at most this many against the warp's prior
 TAILS = 4  # degrees of freedom of the Student's t that discounts badly traced frames
 ARM = 50.0  # mm: a pose holds its turn and its growth as movements at this distance
@@ -43,8 +43,8 @@ class Warp:
     def basis(self, points: NDArray) -> NDArray:
         """(n, lines) -> (n, lines, 3 + knots): an affine map and Gaussian bumps."""
         local = np.asarray((points - self.centre) * self.scale, np.complex64)
-        x, y = local.real, local.imag
-        terms = np.stack([np.ones_like(x), x, y, x * x + y * y], axis=-1)
+        terms = np.ones((*local.shape, 4), np.float32)
+        terms[..., 1], terms[..., 2], terms[..., 3] = local.real, local.imag, (local * local.conj()).real
         basis = terms @ _EXPONENTS
         np.exp(basis, out=basis)
         basis[..., :3] = terms[..., :3]
@@ -117,7 +117,7 @@ def fit_warp(
     Also returns the covariance of what it leaves unexplained. With no `start`, the fit is a quick and rough one.
     """
     warp, noise = start or (Warp.plain(outlines.mean(), space.outline), 0.5 * np.eye(SIZE))
-    evidence = min(len(outlines) / 8, EVIDENCE)
+    evidence = min(len(outlines) / 8, EVIDENCE) if start else EVIDENCE / 2
     some = evenly(len(outlines), 600 if start else 160)
     outlines, labels = outlines[some], labels[some]
     basis = warp.basis(outlines.points)

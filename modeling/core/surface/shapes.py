@@ -46,6 +46,7 @@ class Shapes:
     noise: NDArray  # (n, SIZE, SIZE) covariance of each
     weights: NDArray  # (n, RAYS)
     lines: NDArray  # (n, RAYS) the fractional line at which each ray is crossed
+    rest: NDArray  # (n,) mean square, in standard deviations, of what the space cannot express
 
 
 @storable
@@ -78,8 +79,11 @@ class ShapeSpace:
         radii, weights, lines = _crossings(outlines, self.origin, self.rays)
         products, pull = self._products
         noise = np.linalg.inv((weights @ products).reshape(-1, SIZE, SIZE) + pull)
-        values = noise @ ((weights * (radii - self.mean)) @ self.basis)[:, :, None]
-        return Shapes(values[:, :, 0], noise, weights, lines)
+        radii -= self.mean
+        values = (noise @ ((weights * radii) @ self.basis)[:, :, None])[:, :, 0]
+        return Shapes(
+            values, noise, weights, lines, (weights * (radii - values @ self.basis.T) ** 2).sum(axis=1) / RAYS
+        )
 
     def slopes(self, outlines: Outlines, shapes: Shapes, fields: NDArray) -> NDArray:
         """How each shape changes as its outline's points move by each of `fields` (n, lines, K): (n, SIZE, K)."""

@@ -12,10 +12,10 @@ SIDE = 64  # images are (SIDE lines, SIDE depths)
 CUES = BAND, EDGE = 0, 1
 DEPTH, SPREAD, ECHO = range(3)
 REACH = 7  # the most that the surface may step, in depths, from one line to the next
-SHARPNESS = (14.0, 6.0)  # nats for each unit of contrast, by cue
+SHARPNESS = (14.0, 8.0)  # nats for each unit of contrast, by cue
 _LOG = np.log(np.arange(256, dtype=np.float32) + 5)
 _STEPS = np.exp(-1.15 * np.hypot(np.arange(-REACH, REACH + 1), 1)).astype(np.float32)
-_ACROSS = cv2.getGaussianKernel(5, 1.0, cv2.CV_32F)
+_ACROSS = cv2.GaussianBlur(np.eye(SIDE, dtype=np.float32), (1, 5), 1.0)  # smooths from line to line
 
 
 @cache
@@ -87,7 +87,7 @@ def trace(images: NDArray[np.uint8], cue: int) -> NDArray[np.float32]:
     out = np.empty((len(images), 3, SIDE), np.float32)
     for start in range(0, len(images), 16):
         chunk = images[start : start + 16]
-        smooth = np.stack([cv2.filter2D(cv2.LUT(image, _LOG), -1, _ACROSS) for image in chunk])
-        evidence = np.minimum(smooth @ _filter(cue), 25)
-        _forward_backward(evidence, np.exp(np.maximum(evidence, -15)), out[start : start + 16])
+        logs = cv2.LUT(chunk.reshape(-1, SIDE), _LOG)
+        evidence = _ACROSS @ (logs @ _filter(cue)).reshape(chunk.shape)
+        _forward_backward(evidence, np.exp(evidence.clip(-15, 25)), out[start : start + 16])
     return out

@@ -1,0 +1,63 @@
+"""A speaker's experiments: starting them, their plots and their files."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from corpus import access, audit, jobs
+from corpus.access import Can
+from corpus.formats.tables import csv_lines
+from corpus.models import Job, Speaker
+from modeling.experiments import charts, tables, tasks
+
+
+def _runs(speaker: Speaker) -> QuerySet[Job]:
+    return speaker.jobs.filter(kind=tasks.evaluate.name).order_by("-pk")
+
+
+@require_safe
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    speaker = access.get_speaker(request, pk, Can.EVALUATE)
+    done = _runs(speaker).filter(state=Job.State.DONE).first()
+    job = _runs(speaker).defer("result").first()
+    context: dict[str, Any] = {"speaker": speaker, "job": job, "done": done}
+    context["may_cancel"] = job and access.controls(request.user, job)
+    if done and done.result:
+        scores = [(method, tables.NAMES[method], found) for method, found in tables.folds(done.result).items()]
+        context |= {"result": done.result, "scores": scores, "charts": charts.charts(done.result)}
+    return render(request, "experiments/evaluate.html", context)
+
+
+@require_POST
+def start(request: HttpRequest, pk: int) -> HttpResponse:
+    speaker = access.get_speaker(request, pk, Can.EVALUATE)
+    if not _runs(speaker).filter(state__in=Job.ACTIVE).exists():
+        jobs.enqueue(tasks.evaluate, speaker, user=request.user)
+    return redirect("evaluate", pk)
+
+
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    for job in _runs(access.get_speaker(request, pk, Can.EVALUATE)).filter(state__in=Job.ACTIVE):
+        if not access.controls(request.user, job):
+            raise PermissionDenied
+        jobs.cancel(job)
+    return redirect("evaluate", pk)
+
+
+@require_safe
+def download(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+    speaker = access.get_speaker(request, pk, Can.EVALUATE)
+    if (result := _runs(speaker).filter(state=Job.State.DONE).values_list("result", flat=True).first()) is None:
+        raise Http404
+    audit.note(request, speaker, speaker, exported=True)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{speaker.code}-experiments.{kind}")}
+    if kind == "json":
+        return JsonResponse(result, headers=headers, json_dumps_params={"ensure_ascii": False, "indent": 1})
+    text = "".join(csv_lines(tables.rows(result)))
+    return HttpResponse(text.encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers)
