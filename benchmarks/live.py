@@ -32,10 +32,7 @@ RECORD_ALL = """async (takes) => {
     element("record").click();
     await until(end);
     element("stop").click();
-    await until(end + 0.05);
-    const keep = document.querySelector("[data-verdict=valid]");
-    keep.click();
-    while (!keep.hidden) await sleep(10);
+    document.querySelector("[data-verdict=valid]").click();
   }
 }"""
 
@@ -51,7 +48,7 @@ def run(report: Report) -> None:
         _enroll_from_files(report, home, corpus, [session.split("/")[0] for session in sessions])
         unseen = list(scanner.read_takes(corpus / "unseen/M1/enrollment").values())
         _frame_time(report, home, unseen)
-        home.serve()
+        home.serve("--no-workers")
         offline = {session: _offline_error(report, home, corpus, session) for session in sessions}
         for session, error in offline.items():
             live = _live_error(report, home, corpus, session)
@@ -59,6 +56,9 @@ def run(report: Report) -> None:
             report.figure(f"Live error over offline error, {session}", live / error, "x", peer=beside, at_most=1.1)
         _enroll_in_browser(report, home, browser, tape, corpus, offline["M1/enrollment"])
         tape.write(unseen[:8], width=640)
+        home.stop()
+        home.python("Job.objects.filter(state='queued').delete()")
+        home.serve()
         live_soak.run(report, home, browser, _speaker_id(home, "M1"))
 
 

@@ -1,6 +1,9 @@
 """A scanner's screen and a microphone for Chromium's fake devices, made from recorded takes. The tests use this too."""
 
+import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,6 +11,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import psutil
 import soundfile
 import soxr
 from numpy.typing import NDArray
@@ -117,9 +121,22 @@ class Tape:
         return starts
 
 
+def keep_time() -> None:
+    """Lets the running fake devices go first, where the system allows it.
+
+    They never make up for a late frame as hardware would, so on a busy machine picture and sound drift apart.
+    """
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error, OSError):
+            if re.search("VideoCaptureService|AudioService", " ".join(process.cmdline())):
+                for thread in process.threads():
+                    os.setpriority(os.PRIO_PROCESS, thread.id, -15)
+
+
 def set_up(page: Any, measure_delay: bool = False) -> None:
     """Goes through the open Equipment dialog as a therapist would. The fan is found without help."""
     page.get_by_label("Tongue tip on the").select_option("left")
     if measure_delay:
+        keep_time()
         page.get_by_role("button", name="Measure by tapping").click()
     page.get_by_role("button", name="Use this equipment").click()

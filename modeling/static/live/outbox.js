@@ -33,6 +33,7 @@ async function opened({ details, frames, sound }) {
 // Sends "stored" for each take that reaches the server.
 class Outbox extends EventTarget {
   #retry;
+  #written = Promise.resolve();
 
   // The details of a new take of this page's speaker.
   describe(prompt) {
@@ -41,7 +42,20 @@ class Outbox extends EventTarget {
   }
 
   // With a `verdict` among the details, even "", the take is sent. With none it is a draft, which only survives a reload.
-  async put(clip, described) {
+  put(clip, details) {
+    return this.#inTurn(() => this.#write(clip, details));
+  }
+
+  remove(key) {
+    return this.#inTurn(() => inStore((store) => store.delete(key)));
+  }
+
+  // A draft that is slow to seal must not land after its verdict, or after its removal.
+  #inTurn(change) {
+    return (this.#written = this.#written.then(change, change));
+  }
+
+  async #write(clip, described) {
     const { details, frames, sound } = clip.parts(described);
     const sealed = { details: await seal(new TextEncoder().encode(JSON.stringify(details))), frames: await seal(frames), sound: await seal(sound) };
     const entry = { key: details.key, speaker: details.speaker, url: settings.urls.takes, at: Date.now(), draft: details.verdict === undefined };
@@ -49,10 +63,6 @@ class Outbox extends EventTarget {
       throw new Error("The browser has no room to keep this take. Free some disk space, and try again.");
     });
     this.send();
-  }
-
-  async remove(key) {
-    await inStore((store) => store.delete(key));
   }
 
   async #entries() {

@@ -74,6 +74,7 @@ async function refresh(background = true) {
 function start() {
   example.pause();
   recording = { from: now(), timer: setTimeout(attempt(stop), (settings.longest - 1) * 1000) };
+  render();
 }
 
 async function stop() {
@@ -98,16 +99,21 @@ function judge(clip, details) {
 async function settle(verdict) {
   const settled = take;
   if (!settled) return;
-  take = null;
   player.pause();
+  take = null;
+  if (verdict !== undefined) advance();
+  render();
   try {
-    if (verdict === undefined) return await outbox.remove(settled.details.key);
-    await outbox.put(settled.clip, { ...settled.details, verdict });
+    await (verdict === undefined ? outbox.remove(settled.details.key) : outbox.put(settled.clip, { ...settled.details, verdict }));
   } catch (error) {
-    take = settled;
+    if (!take && !recording) restore(settled.clip, settled.details);
     throw error;
   }
-  advance();
+}
+
+function restore(clip, details) {
+  show(named(details.prompt));
+  judge(clip, details);
 }
 
 const actions = {
@@ -151,7 +157,5 @@ equipment.start();
 await attempt(async () => {
   await refresh(false).finally(advance);
   const draft = await outbox.draft();
-  if (!draft) return;
-  show(named(draft.details.prompt));
-  judge(Clip.from(draft), draft.details);
+  if (draft && !take && !recording) restore(Clip.from(draft), draft.details);
 })();
