@@ -16,6 +16,7 @@ from modeling.core.hmm.networks import SILENCE, STATES, Expansion, Network
 from modeling.core.hmm.trellis import Posterior, Trellis
 
 BEAM = 300.0
+HEIGHTS = ("close", "near-close", "close-mid", "mid", "open-mid", "near-open", "open")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,8 @@ class Numbers(dict[str, int]):
             a, b = features(phone), features(other)
             if a is None or b is None:
                 return 0
-            return 9 * (a.vowel == b.vowel) + (phone[0] == other[0]) + sum(map(eq, astuple(a), astuple(b)))
+            steps = abs(HEIGHTS.index(a.height) - HEIGHTS.index(b.height)) if a.vowel and b.vowel else 0
+            return 20 * (a.vowel == b.vowel) + (phone[0] == other[0]) + 2 * sum(map(eq, astuple(a), astuple(b))) - steps
 
         return self[max(filter(None, self), key=shared)]
 

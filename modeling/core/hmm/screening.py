@@ -2,8 +2,7 @@
 
 Three things are learnt in turn from the takes themselves, with or without verdicts: how the speaker sounds (MLLR),
 how each session's images depend on the coils, and which phones this speaker puts in place of which. The first rounds
-allow only maps that all phones share. These cannot absorb a habit, so a child who always says [t] for /k/ is not
-taken to have an unusual /k/.
+allow only maps that all phones share, so that a child who always says [t] for /k/ is not taken to have an unusual /k/.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from modeling.core.hmm import mllr, voices
+from modeling.core.hmm import imaging, mllr, voices
 from modeling.core.hmm.model import Occupancy, PhoneHmms, Stream
 from modeling.core.hmm.networks import SILENCE, STATES
 from modeling.core.hmm.voices import Spoken, Voice
@@ -28,7 +27,6 @@ HABIT_PRIOR = 5.0  # tokens' worth of belief in those
 FLUKE = 1.5  # tokens of one substitution that do not yet make a habit
 OTHER_SESSIONS = 0.2  # what a token of another day counts for
 FEWEST_IMAGED = 60  # phones in a session, to learn what its images mean
-RIDGE, OWN_PRIOR = 50.0, 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ def screen(
         progress(done / len(DEPTHS))
         evidence = SOUND * _sound(hmms, tokens, heard, said)[spoken]
         if coils is not None:
-            evidence += TONGUE * _tongue(coils, hmms.classes, tokens, cases, said, own=depth > 2)
+            evidence += TONGUE * _tongue(coils, hmms.classes, tokens, cases, said, settled=depth > 1)
         evidence = np.maximum(evidence - evidence.max(1, keepdims=True), -LIMIT)
         chances = _with_habits(np.where(allowed, evidence, -np.inf), targets, sessions, hmms.vowels)
         said[spoken] = chances.argmax(1)
@@ -118,38 +116,21 @@ def _sound(hmms: PhoneHmms, tokens: _Tokens, heard: Sequence[NDArray], said: NDA
 
 
 def _tongue(
-    coils: Stream, classes: NDArray, tokens: _Tokens, cases: Sequence[Case], said: NDArray, own: bool
+    coils: Stream, classes: NDArray, tokens: _Tokens, cases: Sequence[Case], said: NDArray, settled: bool
 ) -> NDArray:
-    """Log-likelihood of each spoken token's image as each phone; 0 where the tongue was not seen.
-
-    A session's images are an affine map of the coil positions that the reference has for each phone in its context.
-    With `own`, each phone may also depart from that map, as far as the other tokens of it do.
-    """
+    """Evidence of each spoken token's image for each phone; 0 where the tongue was not seen."""
     at, phones = np.flatnonzero(tokens.spoken), np.arange(len(classes))
-    positions = np.split(coils.mixtures.means[:, 0], 3, axis=1)[0]
-    positions = np.c_[positions - positions.mean(0), np.full(len(positions), 100.0)]
     states = coils.tying[classes[said[at - 1], None], phones, classes[said[at + 1], None], STATES // 2]
-    evidence = np.zeros(states.shape)
+    evidence, shapes = np.zeros(states.shape), imaging.tongue_shapes(coils)
     for session in np.unique(tokens.sessions):
-        imaged = [n for n, case in enumerate(cases) if case.session == session and case.tongue is not None]
-        images = np.concatenate([cases[n].tongue for n in imaged] or [np.empty((0, 1))])
+        imaged = {n: case.tongue for n, case in enumerate(cases) if case.session == session and case.tongue is not None}
+        images = np.concatenate([*imaged.values()] or [np.empty((0, 1))])
         seen = np.isfinite(images).all(1)
-        if seen.sum() < FEWEST_IMAGED:
-            continue
-        rows, images = np.flatnonzero(np.isin(tokens.cases[at], imaged))[seen], images[seen]
-        chosen = said[at[rows]]
-        inputs = positions[states[rows, chosen]]
-        slopes = np.linalg.solve(inputs.T @ inputs + RIDGE * np.eye(inputs.shape[1]), inputs.T @ images)
-        gaps = images[:, None] - (positions @ slopes)[states[rows]]
-        rest = gaps[np.arange(len(rows)), chosen]
-        if own:
-            member = np.eye(len(phones))[chosen]
-            others = member.T @ rest - member[..., None] * rest[:, None]
-            gaps -= others / (member.sum(0) - member + OWN_PRIOR)[..., None]
-            rest = gaps[np.arange(len(rows)), chosen]
-        covariance = rest.T @ rest / len(rest)
-        covariance += np.diag(np.diag(covariance) * images.shape[1] / len(rest) + 1e-9)
-        evidence[rows] = -np.square(gaps @ np.linalg.cholesky(np.linalg.inv(covariance))).sum(-1) / 2
+        if seen.sum() >= FEWEST_IMAGED:
+            rows = np.flatnonzero(np.isin(tokens.cases[at], list(imaged)))[seen]
+            given = images[seen], shapes[states[rows]], said[at[rows]]
+            aimed = tokens.targets[at[rows]]
+            evidence[rows] = imaging.familiar(*given) if settled else imaging.impartial(*given, aimed, classes)
     return evidence
 
 

@@ -1,0 +1,197 @@
+"""Labels, suggestions and the tongue from sound, on the simulated demo."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import textgrid
+from django.core.management import call_command
+from django.template.loader import render_to_string
+
+from annotation import enrollment
+from annotation.models import Suggestion, Verdict
+from annotation.verdicts import Judgement, record
+from corpus import jobs, labels, speakers, storage
+from corpus.errors import Refusal
+from corpus.importing.destination import Destination
+from corpus.importing.service import import_path
+from corpus.keeping.erasure import erase
+from corpus.models import Corpus, Label, Utterance
+from modeling import sharing
+from modeling import tasks as ultrasound
+from modeling.models import SpeechResult
+from modeling.speech import aligning, experiments, inferring, lexicon, state, tasks
+
+VISIT = "DEMO-CHILD/visit-1"
+
+
+def quietly(share, message):
+    pass
+
+
+def takes_of(speaker):
+    return Utterance.objects.filter(session__speaker=speaker).order_by("name")
+
+
+def boundary_errors(speaker, demo_files):
+    errors = []
+    for take in takes_of(speaker):
+        path = demo_files / "recordings" / speaker.code / take.session.name / f"{take.name}.TextGrid"
+        true = [phone for phone in textgrid.TextGrid.fromFile(path)[1] if phone.mark]
+        found = take.labels.filter(role="phones").order_by("start")
+        assert [label.text for label in found] == [phone.mark for phone in true]
+        errors += [abs(label.start - phone.minTime) for label, phone in zip(found, true, strict=True)]
+    return np.array(errors)
+
+
+def test_labels_arrive_after_an_import_and_a_persons_are_kept(reference, lab, work, demo_files):
+    child = lab(VISIT, "wav txt", lambda prompt: "a" in prompt)
+    work("align")
+    assert np.mean(boundary_errors(child, demo_files) <= 0.02) > 0.75
+    assert not Label.objects.filter(session__speaker=child, by_machine=False).exists()
+    assert not Label.objects.filter(session__speaker=reference, by_machine=True).exists()
+
+    corrected, masked, renamed, *others = takes_of(child)
+    first = corrected.labels.filter(role="phones").order_by("start")[0]
+    Label.objects.filter(pk=first.pk).update(start=0.01, by_machine=False)
+    before = list(corrected.labels.order_by("pk").values())
+    Utterance.objects.filter(pk=renamed.pk).update(prompt="iki iki")
+    assert aligning.align(child, quietly)["aligned"] == 1
+    assert [take.revision for take in takes_of(child)[3:]] == [take.revision for take in others]
+    assert state.doubtful(child).get(utterance=renamed).doubt == aligning.MISMATCH
+    call_command("align", child.code)
+    assert list(corrected.labels.order_by("pk").values()) == before
+    assert masked.labels.filter(role="words").get().text == masked.prompt
+
+
+def test_a_flat_start_needs_only_sound_prompts_and_a_dictionary(lab, demo_files, tmp_path, corpus):
+    speaker = lab("DEMO-REF/ema", "wav txt")
+    with pytest.raises(Refusal, match=r"lack of pronunciations.*aba"):
+        call_command("align", speaker.code)
+    lines = []
+    for path in (demo_files / "recordings/DEMO-REF/ema").glob("*.TextGrid"):
+        words, phones = textgrid.TextGrid.fromFile(path)
+        for word in filter(lambda word: word.mark, words):
+            lines.append(" ".join([word.mark, *(p.mark for p in phones if word.minTime <= p.minTime < word.maxTime)]))
+    (tmp_path / "words.dict").write_text("\n".join(lines), encoding="utf-8")
+    call_command("align", speaker.code, dictionary=tmp_path / "words.dict")
+    assert np.median(boundary_errors(speaker, demo_files)) < 0.03
+
+    erase(speakers.get_or_add(corpus, "another"))
+    assert not SpeechResult.objects.filter(kind="pooled").exists()
+
+
+def test_a_patients_labels_and_the_machines_never_outvote_the_reference(reference, lab, corpus):
+    child = lab(VISIT, "wav txt TextGrid", lambda prompt: prompt == "aka")
+    take = takes_of(child)[0]
+    take.labels.filter(text="k").update(text="t")
+    labels.relink(take)
+    lexicon.load(corpus, [("aka", "a ɡ a")])
+
+    def said():
+        return lexicon.Lexicon(corpus.pk, [take]).words(take)
+
+    reference.is_reference = True
+    reference.save()
+    assert said() == [("aka", (("a", "k", "a"),))]
+    Label.objects.filter(session__speaker=reference).update(by_machine=True)
+    assert said() == [("aka", (("a", "ɡ", "a"),))]
+    lexicon.type_in(corpus, "aka", ["a q a"])
+    assert said() == [("aka", (("a", "q", "a"),))]
+
+
+def test_suggestions_find_the_habit_and_each_fault_and_judge_nothing(reference, lab, demo_files, tmp_path, corpus):
+    child, source = lab(VISIT, "wav txt ult US.txt"), demo_files / "recordings" / VISIT
+    good, other = takes_of(child).get(prompt="ata").name, takes_of(child).get(prompt="ichi").name
+    (sound, rate), spoiled = soundfile.read(source / f"{good}.wav"), tmp_path / "more" / VISIT
+    spoiled.mkdir(parents=True)
+    frames = np.fromfile(source / f"{good}.ult", np.uint8)
+    sounds = {
+        "clipped": np.clip(40 * sound, -1, 1),
+        "above the noise": np.random.default_rng(0).normal(0, 0.0006, len(sound)),
+        "not sound like its prompt": soundfile.read(source / f"{other}.wav")[0],
+        "contact": sound,
+    }
+    for fault, samples in sounds.items():
+        soundfile.write(spoiled / f"{fault}.wav", samples, rate)
+        (spoiled / f"{fault}.txt").write_text("ata")
+        (spoiled / f"{fault}US.txt").write_bytes((source / f"{good}US.txt").read_bytes())
+        (frames // (8 if fault == "contact" else 1)).tofile(spoiled / f"{fault}.ult")
+    import_path(tmp_path / "more", Destination(corpus))
+
+    call_command("suggest", child.code, out=tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
+    assert list(rows[0])[:8] == ["speaker", "session", "take", "start", "end", "target", "suggestion", "score"]
+    faults = {row["take"]: row["reason"] for row in rows if not row["start"]}
+    assert all(fault in faults[fault] for fault in sounds)
+    assert len(faults) <= len(sounds) + 3
+    assert (
+        sum(bool(row["start"]) for row in rows) == Label.objects.filter(session__speaker=child, role="phones").count()
+    )
+    truth = csv.DictReader((demo_files / "verdicts.csv").read_text(encoding="utf-8").splitlines())
+    wrong = {(row["take"], row["produced"]) for row in truth if row["session"] == "visit-1" and row["start"]}
+    flagged = {(row["take"], row["produced"]) for row in rows if row["suggestion"] == "mispronounced"}
+    assert len(wrong & flagged) >= 0.7 * max(len(wrong), len(flagged))
+    assert Suggestion.objects.count() == len(rows)
+    assert not Verdict.objects.exists()
+    assert not enrollment.valid_takes(child)
+
+
+def test_the_tongue_from_sound_follows_the_verdicts_and_survives_an_emptied_cache(reference, lab, work):
+    child = lab(VISIT, "wav txt", lambda prompt: not set(prompt) & set("kg"))
+    take = takes_of(child).get(prompt="ata")
+    assert inferring.infer(take) is None
+    record(None, [Judgement(one.pk, "valid") for one in takes_of(child)[:30]])
+    work("voice")
+    assert child.speech_results.get(kind="voice").summary["takes"] == 30
+    points, columns = inferring.infer(take)
+    assert points.shape == (pytest.approx(100 * take.duration, abs=2), 12)
+    lips = inferring.infer(takes_of(child).get(prompt="apa"))[0]
+    tip, lip = columns.index("tongue_tip_y"), columns.index("lower_lip_y")
+    assert points[:, tip].max() > lips[:, tip].max() + 3
+    assert lips[:, lip].max() > points[:, lip].max()
+
+    record(None, [Judgement(takes_of(child)[0].pk, "mispronounced")])
+    work("voice")
+    assert child.speech_results.get(kind="voice").summary["takes"] == 29
+    (stored,) = (storage.folder("cache", child) / "speech").glob("voice-*")
+    stored.unlink()
+    work("voice")
+    assert inferring.inverter(child, quietly).note == ""
+
+
+def test_a_reference_file_brings_the_hmms_and_words_to_another_clinic(reference, lab, demo_files):
+    lab("DEMO-REF/ultrasound", "wav txt ult US.txt", lambda prompt: "a" in prompt)
+    jobs.run_now(ultrasound.reference, reference)
+    file, clinic = io.BytesIO(), Corpus.objects.create(name="No scanner")
+    sharing.save(reference, file)
+    file.seek(0)
+    sharing.load(clinic, "REF", file)
+    import_path(demo_files / "recordings/DEMO-CHILD/visit-2", Destination(clinic))
+    child = clinic.speakers.get(is_reference=False)
+    take = takes_of(child)[0]
+    take.tiers.all().delete()
+    assert jobs.run_now(tasks.align, child).result["by_machine"] == 1
+    assert "no valid take" in inferring.inverter(child, quietly).note
+    assert np.isfinite(inferring.infer(take)[0]).all()
+
+
+def test_without_a_reference_the_tongue_from_sound_is_refused(speaker):
+    with pytest.raises(Refusal, match="sound and EMA"):
+        inferring.inverter(speaker, quietly)
+
+
+def test_the_papers_tables(reference, lab, monkeypatch):
+    monkeypatch.setattr(experiments, "FOLDS", 2)
+    child = lab(VISIT, "wav txt", lambda prompt: not set(prompt) & set("kg"))
+    record(None, [Judgement(take.pk, "valid") for take in takes_of(child)])
+    found = json.loads(json.dumps(experiments.tables(child, quietly), allow_nan=False))
+    labelled, trained, heard, _ = (row["schemes"] for row in found["inversion"]["rows"])
+    assert trained[0]["rmse"] < labelled[0]["rmse"] < heard[0]["rmse"] < 5
+    _, unadapted, _, adapted = found["speakers"]
+    assert adapted["phones"] > unadapted["phones"]
+    for shown in (experiments.as_text(found), render_to_string("speech/_tables.html", {"tables": found})):
+        assert f"{found['recognition'][0]['tested'][0]:.1f}" in shown
