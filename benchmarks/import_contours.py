@@ -1,7 +1,8 @@
-"""A reference built with no EMA, from the one real take that has splines: each fifth is held out in turn.
+"""A reference built with no EMA, from the one real take that has splines, tested on stretches that it never saw.
 
-The take is cut into five stretches. Four are imported and make the reference; the fifth is mapped from its ultrasound.
-Frames within 50 ms of the held-out stretch are not trained on, as their neighbours would give them away.
+The take is cut into stretches, and every fifth is held out in turn. The others are imported and make the reference;
+the held-out ones are mapped from their ultrasound. Frames next to a held-out stretch are not trained on. The tongue
+rests for the first second and says one word, so a long held-out stretch holds shapes that the rest lacks.
 """
 
 import shutil
@@ -18,7 +19,8 @@ from corpus.formats.records import Setup, Take
 from corpus.formats.sensors import TONGUE
 
 SOURCE = SHARED / "samples/ultrasound/aaa"
-FOLDS, GUARD = 5, 6  # frames
+FOLDS = 5
+CUTS = ((15, 3), (5, 6))  # how many stretches, and how many frames on each side of a held-out one are dropped
 
 
 def run(report: Report) -> None:
@@ -26,27 +28,36 @@ def run(report: Report) -> None:
     contour = take.stream("contour")
     assert contour
     true = np.hstack(list(tongue.tongue_points(contour, Setup()).values()))
-    edges = np.linspace(0, len(true), FOLDS + 1).astype(int)
-    errors, of_mean = [], []
-    for fold in range(1 if report.quick else FOLDS):
-        first, last, folder = edges[fold], edges[fold + 1], report.scratch / f"fold{fold}"
-        training = [part for part in (range(first - GUARD), range(last + GUARD, len(true))) if part]
-        for part in training:
-            _cut(take, part, folder / "P1/day", with_splines=True)
-        name = _cut(take, range(first, last), folder / "held-out", with_splines=False)
-        with Installation(folder / "home") as installation:
-            installation.run("import", folder / "P1")
-            installation.run("reference", "P1")
-            installation.run("map", "P1", folder / "held-out", "--out", folder / "out")
-        table = np.genfromtxt(folder / f"out/{name}.csv", delimiter=",", names=True)
-        times = contour.clock.times()[first:last] - contour.clock.times()[first]
-        mapped = [np.interp(times, table["time"], table[f"{sensor}_{axis}"]) for sensor in TONGUE for axis in "xy"]
-        errors.append(np.column_stack(mapped) - true[first:last])
-        of_mean.append(np.nanmean(true[np.concatenate(training)], axis=0) - true[first:last])
-    ours, mean = (float(np.sqrt(np.nanmean(np.concatenate(found) ** 2))) for found in (errors, of_mean))
-    each = ", ".join(f"{np.sqrt(np.nanmean(found**2)):.1f}" for found in errors)
-    beside = f"the mean contour {mean:.2f} mm; by stretch {each}"
-    report.figure("Reference from File156's splines (real, 1.5 s), held-out RMSE", ours, "mm", peer=beside)
+    for count, guard in CUTS[: 1 if report.quick else None]:
+        stretches = [range(part[0], part[-1] + 1) for part in np.array_split(np.arange(len(true)), count)]
+        errors, of_mean = [], []
+        for fold in range(1 if report.quick else FOLDS):
+            held_out = stretches[fold::FOLDS]
+            edges = [0, *(edge for part in held_out for edge in (part.start - guard, part.stop + guard)), len(true)]
+            training = [part for part in map(range, edges[::2], edges[1::2]) if part]
+            tested = np.concatenate(held_out)
+            errors.append(_mapped(take, training, held_out, report.scratch / f"{count}-{fold}") - true[tested])
+            of_mean.append(np.nanmean(true[np.concatenate(training)], axis=0) - true[tested])
+        ours, mean = (float(np.sqrt(np.nanmean(np.concatenate(found) ** 2))) for found in (errors, of_mean))
+        length = len(true) / count / contour.clock.rate
+        name = f"Reference from File156's splines (real), RMSE on held-out stretches of {length:.1f} s"
+        report.figure(name, ours, "mm", peer=f"the mean contour {mean:.2f} mm")
+
+
+def _mapped(take: Take, training: list[range], held_out: list[range], folder: Path) -> np.ndarray:
+    """The six tongue coordinates at each held-out frame."""
+    for part in training:
+        _cut(take, part, folder / "P1/day", with_splines=True)
+    names = [_cut(take, part, folder / "held-out", with_splines=False) for part in held_out]
+    with Installation(folder / "home") as installation:
+        installation.run("import", folder / "P1")
+        installation.run("reference", "P1")
+        installation.run("map", "P1", folder / "held-out", "--out", folder / "out")
+    rows, rate = [], next(stream.clock.rate for stream in take.streams if stream.kind == "ultrasound")
+    for name, part in zip(names, held_out, strict=True):
+        table, times = np.genfromtxt(folder / f"out/{name}.csv", delimiter=",", names=True), np.arange(len(part)) / rate
+        rows.append([np.interp(times, table["time"], table[f"{sensor}_{axis}"]) for sensor in TONGUE for axis in "xy"])
+    return np.hstack(rows).T
 
 
 def _cut(take: Take, frames: range, folder: Path, with_splines: bool) -> str:
