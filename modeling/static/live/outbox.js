@@ -88,7 +88,7 @@ class Outbox extends EventTarget {
           await this.remove(entry.key);
           this.dispatchEvent(new Event("stored"));
         } catch (error) {
-          if ([400, 403, 404, 413].includes(error.status)) refused.push({ key: entry.key, error });
+          if ([400, 403, 404, 413, 500].includes(error.status)) refused.push({ key: entry.key, error });
           else {
             this.#retry = setTimeout(() => this.send(), RETRY_MS);
             return this.#tell(`${left === 1 ? "One take waits" : `${left} takes wait`} safely in this browser. ${error.status === undefined ? "" : error.message}`, true);
