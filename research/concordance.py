@@ -15,7 +15,7 @@ from research.language.fields import Unit
 from research.search.hits import Hit, Search
 from research.search.scope import Scope, Visit
 
-REACH = 3  # labels on each side
+REACH, CONTEXT = 3, 16  # labels, and at most characters, on each side
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Line:
     @property
     def milliseconds(self) -> int:
         return round((self.hit.end - self.hit.start) * 1000)
+
+
+def _cut(text: str) -> str:
+    return text if len(text.rstrip()) <= CONTEXT else f"{text[:CONTEXT]}…"
 
 
 def lines(search: Search, hits: Sequence[Hit]) -> list[Line]:
@@ -50,7 +54,8 @@ def lines(search: Search, hits: Sequence[Hit]) -> list[Line]:
         place = {Unit.TAKE: {}, Unit.PHONE: {"label": hit.id}}.get(unit, {"start": hit.start, "end": hit.end})
         url = reverse("take", args=[hit.take], query=place) if visit.speaker.pk in watchable else ""
         fields = dict(zip(shown, values[len(around) :], strict=True))
-        found.append(Line(hit, visit, " ".join(before[::-1]), " ".join(after), fields, url))
+        left, right = _cut(" ".join(before[::-1])[::-1])[::-1], _cut(" ".join(after))
+        found.append(Line(hit, visit, left, right, fields, url))
     return found
 
 
