@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from sklearn.linear_model import Ridge
 
 from benchmarks.harness import Report
 from benchmarks.installation import SHARED, Installation
@@ -30,7 +31,7 @@ def run(report: Report) -> None:
     true = np.hstack(list(tongue.tongue_points(contour, Setup()).values()))
     for count, guard in CUTS[: 1 if report.quick else None]:
         stretches = [range(part[0], part[-1] + 1) for part in np.array_split(np.arange(len(true)), count)]
-        errors, of_mean = [], []
+        errors, of_mean, of_ridge = [], [], []
         for fold in range(1 if report.quick else FOLDS):
             held_out = stretches[fold::FOLDS]
             edges = [0, *(edge for part in held_out for edge in (part.start - guard, part.stop + guard)), len(true)]
@@ -38,10 +39,24 @@ def run(report: Report) -> None:
             tested = np.concatenate(held_out)
             errors.append(_mapped(take, training, held_out, report.scratch / f"{count}-{fold}") - true[tested])
             of_mean.append(np.nanmean(true[np.concatenate(training)], axis=0) - true[tested])
-        ours, mean = (float(np.sqrt(np.nanmean(np.concatenate(found) ** 2))) for found in (errors, of_mean))
+            of_ridge.append(_ridge(take, true, np.concatenate(training), tested) - true[tested])
+        ours, mean, ridge = (np.sqrt(np.nanmean(np.concatenate(found) ** 2)) for found in (errors, of_mean, of_ridge))
         length = len(true) / count / contour.clock.rate
         name = f"Reference from File156's splines (real), RMSE on held-out stretches of {length:.1f} s"
-        report.figure(name, ours, "mm", peer=f"the mean contour {mean:.2f} mm")
+        report.figure(
+            name, ours, "mm", peer=f"the mean contour {mean:.2f} mm; ridge regression on the pixels {ridge:.2f} mm"
+        )
+
+
+def _ridge(take: Take, true: np.ndarray, training: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """With a penalty of a tenth of a frame's mean squared distance from the mean frame."""
+    ultrasound = take.stream("ultrasound")
+    assert ultrasound
+    frames = samples.read_frames(ultrasound, Setup())
+    pixels = frames.reshape(len(frames), -1, 4).mean(axis=2)
+    training = training[np.isfinite(true[training]).all(axis=1)]
+    penalty = 0.1 * pixels[training].var(axis=0).sum()
+    return Ridge(penalty).fit(pixels[training], true[training]).predict(pixels[tested])
 
 
 def _mapped(take: Take, training: list[range], held_out: list[range], folder: Path) -> np.ndarray:

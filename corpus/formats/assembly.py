@@ -151,7 +151,8 @@ def _notes(kind: str, path: Path, found: Found, take: Take, stored: Take | None)
 
 def _with_rates(take: Take, setup: Setup) -> Take:
     """Says which rates are only assumed. The set-up's frame rate replaces them when the take is loaded."""
-    assumed: list[Stream] = [stream for stream in take.streams if stream.meta.get("rate_is_assumed")]
+    take = replace(take, streams=tuple(_as_long_as(take.stream("audio"), stream) for stream in take.streams))
+    assumed = [stream for stream in take.streams if stream.meta.get("rate_is_assumed")]
     if not assumed or setup.frame_rate:
         return take
     note = (
@@ -159,3 +160,12 @@ def _with_rates(take: Take, setup: Setup) -> Take:
         "it can be corrected in the session's set-up."
     )
     return replace(take, warnings=(*take.warnings, note))
+
+
+def _as_long_as(sound: Stream | None, stream: Stream) -> Stream:
+    """Sensors with no rate of their own get the articulographs' rate that makes them last as long as the sound."""
+    if sound and stream.kind == "ema" and stream.meta["rate_is_assumed"]:
+        for rate in ema.USUAL_RATES:
+            if abs(stream.clock.frames / rate / sound.clock.end - 1) < 0.03:
+                return replace(stream, clock=stream.clock.at_rate(rate))
+    return stream

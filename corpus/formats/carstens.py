@@ -56,7 +56,7 @@ def read_text(files: Sequence[Path]) -> Tracks:
 
 def _tracks(body: NDArray, rate: float) -> Tracks:
     """The machine writes zeros where it has no position: a gap, or a channel that was not used."""
-    measured = body[:, :, :3].any(axis=2)
+    measured = np.asarray(body[:, :, :3].any(axis=2))
     sensors = {
         str(channel + 1): np.where(measured[:, channel, None], body[:, channel, :3], np.nan)
         for channel in np.flatnonzero(measured.any(axis=0))

@@ -10,6 +10,7 @@ from corpus.formats.files import reading
 from corpus.formats.records import Stream, Tracks
 from corpus.formats.sensors import anatomically_oriented
 
+USUAL_RATES = (100.0, 200.0, 250.0, 400.0, 500.0, 1250.0)
 READERS: dict[str, tuple[str, Callable[[Sequence[Path]], Tracks]]] = {
     "carstens": ("Carstens positions", carstens.read_binary),
     "carstens-text": ("a Carstens text export", carstens.read_text),

@@ -58,6 +58,12 @@ def read_one(path: Path) -> Take:
     listing = _list(Path(os.path.abspath(path)))
     if listing.refused and not listing.takes:
         raise Refusal(listing.refused[0][1])
+    if listing.speakers and not listing.takes:
+        return Take(
+            path.stem, warnings=(f"{path.name} is a table of {len(listing.speakers)} speakers.", *listing.notes)
+        )
+    if listing.sensors and not listing.takes:
+        return Take(path.stem, warnings=(f"{path.name} is a table of sensors' names.",))
     if len(listing.takes) != 1:
         raise Refusal(f"{path.name} holds {len(listing.takes)} takes: name one file, or try import with --dry-run.")
     return read_take(listing.takes[0])

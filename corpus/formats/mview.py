@@ -72,7 +72,9 @@ def _item(label: dict[str, Any]) -> Item:
 def _samples(element: dict[str, Any]) -> NDArray[np.float32]:
     signal = np.asarray(element["SIGNAL"], np.float32)
     signal = signal.T if len(signal) < signal.shape[1] else signal
-    return signal / 32768 if signal.size and np.abs(signal).max() > 8 else signal  # some files hold 16-bit counts
+    return (
+        signal / np.float32(32768) if signal.size and np.abs(signal).max() > 8 else signal
+    )  # some files hold 16-bit counts
 
 
 def samples(stream: Stream) -> NDArray[np.float32]:

@@ -49,7 +49,7 @@ def may_hold_positions(head: bytes) -> bool:
 
 def read(files: Sequence[Path]) -> Tracks:
     parts = [_read_one(path) for path in files]
-    sensors = {}
+    sensors: dict[str, NDArray] = {}
     for path, part in zip(files, parts, strict=True):
         if vars(part.clock) != vars(parts[0].clock):
             raise Refusal(f"{path.name} and {files[0].name} differ in length, rate or start: one may be cut short.")

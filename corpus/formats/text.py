@@ -1,5 +1,6 @@
 """Bytes to text, for every reader."""
 
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -9,6 +10,7 @@ from corpus.formats.files import MEGABYTE, read_bytes
 
 TEXT_LIMIT = 64 * MEGABYTE
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_WESTERN = re.compile("[À-ÿ]{4}")  # what Cyrillic, Greek or Chinese look like in Windows-1252
 
 
 def decode(data: bytes, name: str) -> str:
@@ -17,7 +19,8 @@ def decode(data: bytes, name: str) -> str:
     match = from_bytes(
         data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=99, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in (text := str(match)):
+    text = "" if match is None else str(match)
+    if match is None or "\0" in text or (match.encoding == "cp1252" and _NOT_WESTERN.search(text)):
         raise Refusal(f"{name} is not text that can be read: save it as UTF-8.")
     return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).rstrip("\x1a")
 

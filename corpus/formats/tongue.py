@@ -22,7 +22,7 @@ def along(points: NDArray[np.float64]) -> NDArray[np.float64]:
     The places are shares of each contour's length between the first and last points that are usually tracked, so
     that an end which the tracker finds only now and then does not make them jump.
     """
-    tracked = np.isfinite(points).all(axis=-1)
+    tracked = np.isfinite(points[..., 0] + points[..., 1])
     found = np.full((len(SHARES), len(points), 2), np.nan)
     usual = np.flatnonzero(tracked.sum(axis=0) >= max(1, USUALLY * tracked.any(axis=1).sum()))
     if len(usual) < 2:

@@ -74,6 +74,8 @@ def _import_tree(
     listing = find_takes(path, speaker, session, above)
     for file, message in listing.refused:
         report.refuse(file.relative_to(listing.root).as_posix(), message)
+    if listing.sensors and not listing.takes:
+        report.refuse("", "A sensor table needs its takes: import their folder, or name the sensors in the set-up.")
     for note in listing.notes:
         report.warn("", note)
     import_speakers(listing, speaker, destination, report)
@@ -141,6 +143,10 @@ class _SessionImport:
             self.report.refuse(where, message)
         if take.name not in stored and not take.stream("audio"):
             self.report.warn(where, "The take has no sound.")
+        if (sound := take.stream("audio")) and len(sound.channels) > 1:
+            self.report.warn(
+                where, "The sound has several channels: check in the set-up that the speech is the one in use."
+            )
         for message in take.warnings:
             self.report.warn(where, message)
         return take

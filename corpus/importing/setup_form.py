@@ -22,7 +22,7 @@ def _number(label: str, low: float, high: float, usual: object = "") -> forms.Fl
     return forms.FloatField(label=label, min_value=low, max_value=high, required=False, widget=widget)
 
 
-def _choice(label: str, usual: str, options: dict[Any, str], kind: type = str) -> forms.TypedChoiceField:
+def _choice(label: str, usual: str, options: dict[Any, str], kind: Any = str) -> forms.TypedChoiceField:
     choices = {"": usual, **options}
     return forms.TypedChoiceField(label=label, choices=choices, coerce=kind, empty_value=None, required=False)
 
@@ -64,7 +64,7 @@ class SetupForm(forms.Form):
             self.fields["frame_rate"] = _number("Frames a second (the files give none)", 0.1, 10_000, usual)
         if Tier.objects.filter(utterance__session=session, role="phones").exclude(labels__by_machine=True).exists():
             self.fields["alphabet"] = _choice("Phones are typed in", "As recognised on import", phones.ALPHABETS)
-        self.initial |= {name: getattr(setup, name) for name in self.fields if hasattr(setup, name)}
+        self.initial.update({name: getattr(setup, name) for name in self.fields if hasattr(setup, name)})
 
     def _ask(self, name: str, field: forms.Field, value: object) -> None:
         self.fields[name], self.initial[name] = field, value

@@ -14,9 +14,9 @@ from corpus.models import Speaker
 def import_speakers(listing: Listing, only: str | None, destination: Destination, report: Report) -> None:
     codes = [*(destination.corpus.speakers.values_list("code", flat=True) if destination.corpus else [])]
     codes += [found.speaker for found in listing.takes]
-    spelling = {code_key(code): code for code in codes}
+    exact, spelling = set(codes), {code_key(code): code for code in codes}
     for row in listing.speakers:
-        code = row.code if row.code in codes else spelling.get(code_key(row.code), row.code)
+        code = row.code if row.code in exact else spelling.get(code_key(row.code), row.code)
         if only and code_key(code) != code_key(only):
             continue
         try:

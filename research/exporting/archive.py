@@ -30,7 +30,7 @@ def files(selection: Selection, scratch: Path) -> Iterator[File]:
         folders.setdefault(take.session_id, []).append(folder)
         listed = yield from _originals(take, folder, scratch)
         yield f"{folder}/take.json", _written(scratch, _take(take, listed))
-    speakers = {one.pk: _with_facts(one) | {"sessions": []} for one in selection.speakers}
+    speakers: dict[int, dict[str, Any]] = {one.pk: _with_facts(one) | {"sessions": []} for one in selection.speakers}
     for session in selection.sessions():
         speakers[session.speaker_id]["sessions"].append(_with_facts(session) | {"takes": folders.get(session.pk, [])})
     corpus = as_json(selection.corpus)

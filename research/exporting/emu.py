@@ -166,7 +166,8 @@ def _links(items: dict[str, list[dict[str, Any]]]) -> list[dict[str, int]]:
 
 def _write_sensors(selection: Selection, take: Utterance, path: Path) -> None:
     """SSFF's frames are evenly spaced. Each takes the nearest recorded one, or NaN where there is none."""
-    clock, columns = Clock(1 + int(100 * take.duration), 100.0), {}
+    clock = Clock(1 + int(100 * take.duration), 100.0)
+    columns: dict[str, np.ndarray] = {}
     if stream := takes.load(take).stream("ema"):
         try:
             points = samples.read_points(stream, takes.setup_of(take.session))

@@ -104,3 +104,8 @@ def test_a_damaged_export_is_not_taken_for_a_prompt_or_for_splines(tmp_path):
     path = lab.carstens_text(tmp_path / "a.txt")
     with pytest.raises(Refusal, match="text where a number should be, on line 2"):
         read_one(lab.put(path, path.read_text().replace("-10.0", "#DIV/0!", 1)))
+
+
+def test_the_sounds_length_gives_a_text_export_its_rate(tmp_path):
+    lab.wav(tmp_path / "a.wav", lab.SOUND[:32])
+    assert read_one(lab.carstens_text(tmp_path / "a.txt")).stream("ema").clock.rate == 1250
