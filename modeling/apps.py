@@ -7,5 +7,5 @@ class ModelingConfig(AppConfig):
     name = "modeling"
 
     def ready(self) -> None:
-        import_module("modeling.receivers")
-        import_module("modeling.speech.receivers")
+        for package in ("modeling", "modeling.head", "modeling.speech"):
+            import_module(f"{package}.receivers")

@@ -30,7 +30,8 @@ def erase(speaker: Speaker, user: access.Who = None) -> None:
             audit.record(user, audit.Action.ERASED, f"speaker {speaker.pk}", [speaker.corpus])
             speaker.delete()
     sweep()
-    shutil.rmtree(settings.HOME / "backups", ignore_errors=True)
+    for copy in settings.HOME.glob("backups/before-upgrade-*.zip"):
+        copy.unlink()
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM")

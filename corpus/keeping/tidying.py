@@ -1,8 +1,9 @@
 """Removing what killed processes and abandoned uploads leave behind."""
 
 import shutil
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -25,6 +26,9 @@ def keep_tidy() -> None:
 def tidy() -> None:
     erasure.sweep()
     call_command("clearsessions", skip_checks=True)
+    if not settings.REDIS_URL:  # the embedded queue only hides the messages that it has delivered
+        with suppress(sqlite3.Error), closing(sqlite3.connect(settings.QUEUE_FILE)) as queue, queue:
+            queue.execute("DELETE FROM kombu_message WHERE NOT visible")
     for pattern in ("tmp/*", "files/*/draft-*", "cache/*/**/draft-*", "locks/job-*"):
         for path in settings.HOME.glob(pattern):
             with suppress(FileNotFoundError):

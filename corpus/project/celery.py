@@ -11,7 +11,7 @@ from corpus.jobs import running
 # The embedded queue takes this setting from its class alone.
 sqlalchemy.Transport.polling_interval = 0.05
 
-app = Celery("sagittal", broker=settings.REDIS_URL or f"sqla+sqlite:///{settings.HOME / 'queue.sqlite3'}", fixups=[])
+app = Celery("sagittal", broker=settings.REDIS_URL or f"sqla+sqlite:///{settings.QUEUE_FILE}", fixups=[])
 app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,

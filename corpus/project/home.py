@@ -7,10 +7,14 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from corpus.errors import Refusal
+
 
 def open_home() -> Path:
     home = Path(os.environ.get("SAGITTAL_HOME") or platformdirs.user_data_dir("sagittal", appauthor=False))
     home = home.expanduser().resolve()
+    if any(home.glob("tmp/*")) and not (home / "secret-key").exists():  # we empty ours, and must never empty theirs
+        raise Refusal(f"{home} has a tmp folder that is not Sagittal's: set SAGITTAL_HOME to a folder of its own.")
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if home.stat().st_mode & 0o077:
         home.chmod(0o700)

@@ -79,6 +79,7 @@ JOB_MODULES = [
     "research.tasks",
 ]
 REDIS_URL = env.str("REDIS_URL", default="")
+QUEUE_FILE = HOME / "queue.sqlite3"
 
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", default=""):

@@ -20,3 +20,9 @@ def test_commands_print_ipa_whatever_the_locale(installation, tmp_path):
     (tmp_path / "take.txt").write_text("ʃaʃ", encoding="utf-8")
     installation.env["PYTHONIOENCODING"] = "ascii"
     assert installation.json("inspect", tmp_path / "take.txt")["prompt"] == "ʃaʃ"
+
+
+def test_a_folder_with_somebody_elses_temporary_files_is_not_made_a_home(installation):
+    (installation.home / "tmp").mkdir(parents=True)
+    (installation.home / "tmp/thesis.txt").touch()
+    assert installation.run("login", check=False).stderr.endswith("set SAGITTAL_HOME to a folder of its own.\n")
