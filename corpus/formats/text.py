@@ -10,7 +10,7 @@ from corpus.formats.files import MEGABYTE, read_bytes
 
 TEXT_LIMIT = 64 * MEGABYTE
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_WESTERN = re.compile("[À-ÿ]{4}")  # what Cyrillic, Greek or Chinese look like in Windows-1252
+_NOT_WESTERN = re.compile("[¡-ÿ]{4}")  # what Cyrillic, Greek or Chinese look like in Windows-1252
 
 
 def decode(data: bytes, name: str) -> str:

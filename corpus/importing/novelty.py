@@ -33,6 +33,8 @@ def read_new(found: Found, stored: Utterance | None) -> Take:
     tiers = tuple(tier for tier in take.tiers if tier.name not in names)
     prompt = "" if stored.prompt else take.prompt
     warnings = [f"{path.name} has changed since it was imported; what was stored from it is kept." for path in changed]
+    if (known := [tier.name for tier in take.tiers if tier.name in names]) and not changed and not found.paths("mlf"):
+        warnings.append(f"The take has these tiers already, and keeps its own: {', '.join(known)}.")
     if not (streams or tiers or prompt):
         return Take(stored.name, warnings=tuple(warnings), refusals=take.refusals)
     unused = {path for stream in take.streams for path in stream.files} - {p for s in streams for p in s.files}

@@ -54,7 +54,7 @@ class Report:
             f"{new:,} new take{pluralize(new)} {'would come' if self.dry_run else 'came'} in",
             extended and f"{extended:,} {'would be' if self.dry_run else pluralize(extended, 'was,were')} added to",
             unchanged and f"{unchanged:,} {pluralize(unchanged, 'was,were')} here already",
-            self.speakers and f"{len(self.speakers):,} speaker{pluralize(self.speakers, ' is,s are')} in the table",
+            self.speakers and f"{len(self.speakers):,} speaker{pluralize(self.speakers, ' is,s are')} listed",
             self.refused and f"{len(self.refused):,} {pluralize(self.refused, 'was,were')} refused",
         ]
         return "; ".join(str(part) for part in parts if part) + "."

@@ -81,7 +81,11 @@ def label_tiers(take: Utterance) -> list[Tier]:
     for label in take.labels.all():
         items.setdefault(label.tier_id, []).append(Item(label.start, label.end, label.text))
     return [
-        Tier(tier.name, "point" if tier.kind == "point" else "interval", tuple(items[tier.pk]))
+        Tier(
+            tier.name + " (imported)" * (tier.name in VERDICT_TIERS),  # from an earlier export, and out of date
+            "point" if tier.kind == "point" else "interval",
+            tuple(items[tier.pk]),
+        )
         for tier in take.tiers.all()
     ]
 

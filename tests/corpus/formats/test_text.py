@@ -21,7 +21,7 @@ def test_unicode_comes_back_as_written(text, encoding):
 def test_so_does_windows_1252(text):
     data = text.encode("cp1252")
     assume(data.isascii() or "\ufffd" in data.decode(errors="replace"))
-    assume(not re.search("[éèçøß]{4}", text))
+    assume(not re.search("[éèçøß°]{4}", text))
     assert decode(data, "f") == text
 
 

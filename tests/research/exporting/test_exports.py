@@ -192,3 +192,11 @@ def with_a_value_replaced(data, chance):
             holder[key] = chance.choice([None, -1, 10**30, "", "x" * 3000, "\0", [], [[1]], {"a": 1}, True])
             return json.dumps(document)
         holder = holder[key]
+
+
+def test_exported_labels_that_come_back_change_no_label_and_no_verdict(corpus, export, take):
+    report = import_path(export("elan", "--speaker", "C1"), Destination(corpus))
+    assert "keeps its own: words, phones" in report.warnings[0]["message"]
+    record(None, [Judgement(take.pk, "bad-recording")])
+    tiers = {tier.name: tier.items[0].text for tier in read_one(export("textgrid") / "C1/day/t1.TextGrid").tiers}
+    assert (tiers["verdict"], tiers["verdict (imported)"]) == ("bad-recording", "valid")
