@@ -94,7 +94,7 @@ def pages(speaker: Speaker) -> dict[str, str]:
     take, queue = session.utterances.earliest("pk").pk, reverse("review-queue")
     routes = {
         **dict.fromkeys(["home", "jobs", "import", "query", "export", "corpora", "review", "agreement"]),
-        **dict.fromkeys(["speaker", "versions", "progress", "speech", "record"], speaker.pk),
+        **dict.fromkeys(["speaker", "versions", "progress", "speech", "evaluate", "record"], speaker.pk),
         **dict.fromkeys(["corpus", "audit"], speaker.corpus_id),
         **dict.fromkeys(["session", "session-setup"], session.pk),
         **dict.fromkeys(["take", "take-state", "take-streams"], take),
