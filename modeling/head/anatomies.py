@@ -1,5 +1,6 @@
 """The anatomy that goes with a reference, a model or a session of measured takes."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from corpus import takes
 from corpus.dsp.grid import FRAME_RATE
+from corpus.errors import Refusal
 from corpus.formats import contours, samples
 from corpus.formats.records import StreamKind
 from corpus.formats.sensors import SENSORS
@@ -18,6 +20,7 @@ from modeling.core.model import map_take
 from modeling.models import ModelVersion, Reference
 
 COLUMNS = tuple(f"{sensor}_{axis}" for sensor in SENSORS for axis in "xy")
+HELD = 0.05  # seconds for which the first and last measurements stand
 PALATE = ("palate", "palatetrace")  # prompt keys
 
 
@@ -25,7 +28,11 @@ def measured_points(utterance: Utterance, kind: StreamKind) -> NDArray:
     """The take's EMA, or three points of its contours, on the grid: (frames, COLUMNS), with NaN for what it lacks."""
     frames = round(utterance.duration * FRAME_RATE) + 1
     found = inputs.points_of(utterance, kind, frames)
-    return np.hstack([found.get(sensor, np.full((frames, 2), np.nan)) for sensor in SENSORS])
+    points = np.hstack([found.get(sensor, np.full((frames, 2), np.nan)) for sensor in SENSORS])
+    if stream := takes.load(utterance).stream(kind):
+        times, stamps = np.arange(frames) / FRAME_RATE, stream.clock.times()
+        points[(times < stamps[0] - HELD) | (times > stamps[-1] + HELD)] = np.nan
+    return points
 
 
 def of_reference(row: Reference) -> Anatomy:
@@ -66,9 +73,13 @@ def _of_orphan(version: ModelVersion, key: str) -> Anatomy:
 
 @lru_cache(maxsize=16)
 def _of_session(session: Session, kind: StreamKind, ids: tuple[int, ...], key: str) -> Anatomy:
-    tracks = [measured_points(utterance, kind) for utterance in inputs.among(session.speaker, ids)]
+    tracks, palate = [], _palate_take(session.speaker)
+    for utterance in inputs.among(session.speaker, ids):
+        with suppress(Refusal):  # it is reported when that take is opened
+            if utterance != palate or len(ids) == 1:
+                tracks.append(measured_points(utterance, kind))
     trace = _trace(session.speaker) if kind == measured_by(session.speaker) else None
-    return fit(np.concatenate(tracks), COLUMNS, None, trace)
+    return fit(np.concatenate([np.empty((0, len(COLUMNS))), *tracks]), COLUMNS, None, trace)
 
 
 def measured_by(speaker: Speaker) -> StreamKind:
@@ -77,9 +88,9 @@ def measured_by(speaker: Speaker) -> StreamKind:
 
 
 def _palate_take(speaker: Speaker) -> Utterance | None:
-    """The newest measured take whose prompt, or else name, is "palate" or "palate trace"."""
+    """The newest measured take whose prompt is "palate" or "palate trace", or whose name ends in "palate"."""
     measured = Utterance.objects.filter(session__speaker=speaker, streams__kind=measured_by(speaker))
-    named = measured.filter(Q(prompt_key__in=PALATE) | Q(prompt="", name__icontains="palate"))
+    named = measured.filter(Q(prompt_key__in=PALATE) | Q(name__iendswith="palate"))
     return named.exclude(verdict=Utterance.Verdict.BAD_RECORDING).order_by("pk").last()
 
 
@@ -96,4 +107,7 @@ def _trace(speaker: Speaker) -> NDArray | None:
     if stream := take.stream("ema"):
         paths = [path[np.isfinite(path[:, 0])] for path in samples.read_points(stream, setup).values()]
         return max((path for path in paths if len(path)), key=lambda path: path[:, 0].std(), default=None)
-    return None if (stream := take.stream("contour")) is None else contours.in_mm(stream, setup).reshape(-1, 2)
+    with suppress(Refusal):  # contours with no scale
+        if stream := take.stream("contour"):
+            return contours.in_mm(stream, setup).reshape(-1, 2)
+    return None

@@ -21,6 +21,7 @@ from corpus.errors import Refusal
 from modeling import versions
 from modeling.live import admission
 from modeling.live.geometry import Geometry
+from modeling.models import ModelVersion
 
 if TYPE_CHECKING:
     from modeling.live.following import Follower
@@ -122,12 +123,12 @@ class Connection:
 
     async def watch(self) -> None:
         await self._geometry_announced()
-        known: int | None = 0
+        known: object = "nothing yet"
         while True:
             entry = await _in_thread(admission.admit, self.headers, self.speaker_id)
             version = await _in_thread(versions.in_use, entry.speaker)
-            if (version and version.pk) != known:
-                known = version and version.pk
+            if version != known:
+                known = version
                 self.follower, news = await _in_thread(self._follow, version)
                 await self.send({"type": "websocket.send", "text": news})
             await asyncio.sleep(CHECK_SECONDS)
@@ -138,7 +139,7 @@ class Connection:
         except TimeoutError:
             raise Refusal("The frames' geometry must be sent first.") from None
 
-    def _follow(self, version: Any) -> tuple["Follower | None", str]:
+    def _follow(self, version: ModelVersion | None) -> tuple["Follower | None", str]:
         """The follower for a version, if it can follow these frames, and what to tell the browser."""
         from modeling.core.head.anatomy import MEAN
         from modeling.core.head.scene import Scene

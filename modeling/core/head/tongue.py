@@ -8,8 +8,8 @@ from modeling.core.head.curves import ANGLES, CENTRE, polar, rounded_spline
 STEPS = 7
 AT_REST = np.array([[-14.0, 0.0], [-34.0, 8.0], [-55.0, 5.0]])  # tip, middle and back
 APEX_MM = 3.5  # how far the tongue reaches beyond the coil on its tip
-_FLOOR = np.array([[-24.0, -40.0], [-21.0, -24.0]])
-_ROOT = np.array([[-70.0, -32.0], [-64.0, -45.0], [-45.0, -48.0]])
+_FLOOR = np.array([[-24.0, -47.0], [-21.0, -26.0]])
+_ROOT = np.array([[-70.0, -32.0], [-64.0, -45.0], [-45.0, -51.0]])
 _CURVE = rounded_spline(13, STEPS)
 POINTS = len(_CURVE)
 COILS = [5 * STEPS, 6 * STEPS, 7 * STEPS]  # where the outline passes through tip, middle and back
