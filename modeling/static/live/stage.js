@@ -43,7 +43,7 @@ export class Stage {
     const warning = this.#painter.paint(row);
     say("warning", answer ? warning : this.#problem || instead);
     const [mm, degrees] = answer?.shift ?? [];
-    say("moved", mm || degrees ? `The probe has moved by about ${Math.round(mm)} mm and ${Math.round(Math.abs(degrees))}°.` : "");
+    say("moved", (mm || degrees) && !warning ? `The probe has moved by about ${Math.round(mm)} mm and ${Math.round(Math.abs(degrees))}°. That is allowed for.` : "");
     say("target-key", target ? `Target: ${byId("target").value}` : "");
   }
 }

@@ -102,6 +102,13 @@ def test_the_lips_meet_for_p_and_part_for_a(scene, speech):
     assert "jaw" not in Scene(scene.anatomy, COLUMNS[:6]).places
 
 
+def test_the_target_for_k_is_a_closure_at_the_back(scene, speech):
+    phones, poses = typical_poses(*speech)
+    line = outlines(scene, poses)[[phones.index("k")]]
+    assert anatomy.clearance(line, scene.anatomy.wall, 90, 140) < 0.5
+    assert anatomy.clearance(line, scene.anatomy.wall, 30, 60) > 5
+
+
 def test_two_coils_will_do_and_one_will_not(speech):
     two = Scene(anatomy.fit(speech[0][:, :4], COLUMNS[:4]), COLUMNS[:4])
     assert (rows_of(two, speech[0][::50, :4])[:, 0] == State.SURE).all()
