@@ -9,6 +9,8 @@ from annotation.verdicts import Judgement, record
 from corpus import speakers, storage, takes
 from corpus.errors import Refusal
 from corpus.formats import samples
+from corpus.formats.folders import read_one
+from corpus.formats.records import Setup
 from corpus.importing import setups
 from corpus.importing.destination import Destination
 from corpus.importing.service import import_path
@@ -151,3 +153,18 @@ def test_a_therapist_learns_nothing_of_anothers_patient(run, corpus, tree, membe
     for report in (plan, run(tree, user=user)):
         assert [one.speaker for one in report.sessions] == ["C2"] and "not yours" in report.refused[0]["message"]
     assert [patient.code for patient in user.patients.all()] == ["C2"]
+
+
+def test_contours_in_pixels_are_laid_over_a_real_fan(run, shared, tmp_path):
+    source = shared / "samples/ultrasound/aaa"
+    true = samples.read_contours(read_one(source / "File156.ult").stream("contour"), Setup())[:, 2:30:3]
+    shutil.copytree(source, tmp_path / "P1/day", ignore=shutil.ignore_patterns("*.csv"), copy_function=shutil.copyfile)
+    (tmp_path / "P1/day").chmod(0o700)
+    head = [["bodyparts", *np.repeat([f"tongue{n}" for n in range(10)], 2)], ["coords", *"xy" * 10]]
+    pixels = np.concatenate([true * [3, -3] + [300, 320], np.full((229 - 183, 10, 2), np.nan)])
+    rows = np.column_stack([np.arange(229), pixels.reshape(229, -1)])
+    lab.put(tmp_path / "P1/day/File156DLC.csv", lab.table([*head, *rows], ","))
+    assert "fitted to the ultrasound" in run(tmp_path).warnings[-1]["message"]
+    take = Utterance.objects.get()
+    placed = samples.read_contours(takes.load(take).stream("contour"), takes.setup_of(take.session))
+    assert np.nanmean(np.linalg.norm(placed[:183] - true, axis=-1)) < 2
