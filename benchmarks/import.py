@@ -106,13 +106,17 @@ def long_take(report: Report) -> None:
     title = f"a {blocks * block.nbytes / 1e9:.2f} GB .ult"
     with chromium() as browser, Installation(report.scratch / "long-home") as installation:
         process = subprocess.Popen(
-            installation.command("import", folder), env=installation.env, stdout=subprocess.DEVNULL
+            installation.command("import", folder),
+            env=installation.env,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         peak = _peak_until_exit(process)
         report.figure(f"Peak memory importing {title}", peak, "MB", at_most=500)
         shutil.rmtree(folder)
         installation.serve("--no-workers")
         client, take = installation.client(), installation.python("print(Utterance.objects.get().pk)")
+        idle = _server_peak(installation)
         layout = client.get(f"{installation.url}/takes/{take}/streams").json()["streams"]["ultrasound"]
         for number in range(-(-layout["frames"] // layout["chunk"])):
             query = {"kind": "ultrasound", "number": number}
@@ -123,10 +127,18 @@ def long_take(report: Report) -> None:
         page.keyboard.press("Shift+Space")
         page.wait_for_selector("#play:text('Pause')")
         page.wait_for_timeout(5000)
-        assert installation.server and not page.errors
-        launcher = psutil.Process(installation.server.pid)
-        peak = sum(_peak(one.pid) for one in (launcher, *launcher.children(recursive=True)))
-        report.figure(f"Peak memory of the server playing {title}", peak, "MB", at_most=500)
+        assert not page.errors
+        beside = f"{idle:.0f} MB before the take was opened"
+        report.figure(
+            f"Peak memory of the server playing {title}", _server_peak(installation), "MB", peer=beside, at_most=500
+        )
+
+
+def _server_peak(installation: Installation) -> float:
+    """The sum over its processes, which counts the libraries that they share more than once."""
+    assert installation.server
+    launcher = psutil.Process(installation.server.pid)
+    return sum(_peak(one.pid) for one in (launcher, *launcher.children(recursive=True)))
 
 
 def _peak(pid: int) -> float:

@@ -23,7 +23,9 @@ def read_sound(stream: Stream, setup: Setup) -> tuple[NDArray[np.float32], int]:
     if channel > channels.shape[1]:
         raise Refusal(f"The session's set-up asks for audio channel {channel}, but the take has {channels.shape[1]}.")
     sound = np.ascontiguousarray(channels[:, channel - 1])
-    return sound if np.isfinite(sound).all() else np.nan_to_num(sound, posinf=1, neginf=-1), round(stream.clock.rate)
+    if not math.isfinite(sound.sum(dtype=np.float64)):
+        sound = np.nan_to_num(sound, posinf=1, neginf=-1)
+    return sound, round(stream.clock.rate)
 
 
 def read_frames(stream: Stream, setup: Setup, start: int = 0, stop: int | None = None) -> NDArray[np.uint8]:
