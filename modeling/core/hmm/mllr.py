@@ -9,9 +9,9 @@ from modeling.core.hmm.gaussians import Mixtures, Moments
 from modeling.core.hmm.model import PhoneHmms
 from modeling.core.hmm.networks import SILENCE, STATES
 
-GLOBAL_PRIOR = 30.0  # frames' worth of pull towards the map of the level above
+GLOBAL_PRIOR = 60.0  # frames' worth of pull towards the map of the level above
 CLASS_PRIOR = 300.0
-OWN_PRIOR = 20.0  # frames' worth of pull from a Gaussian's own data back towards its mapped mean
+OWN_PRIOR = 5.0  # frames' worth of pull from a Gaussian's own data back towards its mapped mean
 WEIGHT_PRIOR = 30.0
 VARIANCE_PRIOR = 100.0
 BLOCKS = 3  # cepstra, slopes and curvatures have maps of their own

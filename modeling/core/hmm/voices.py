@@ -19,6 +19,7 @@ from modeling.core.hmm.transcripts import Transcript, room_for_states
 from modeling.core.hmm.trellis import Trellis
 
 SCHEME, PENALTY, GAUSSIANS = "L-ctx-R", 2.0, 4
+POOLED_PENALTY, POOLED_GAUSSIANS = 0.7, 2  # with several speakers, a context that they share is seldom chance
 SCALE = 0.15  # neighbouring frames overlap, so each is worth less than an independent observation
 DROPOUT = 1.0  # the cost of a frame in which a phone is no louder than silence
 ELSEWHERE = 0.5  # and of one in which it sounds as in another context
@@ -127,7 +128,8 @@ def train(speakers: Sequence[Sequence[Spoken]], rate: float) -> Voice:
     if len(speakers) > 1:
         front_ends = [FrontEnd(rate, _best_warp(FrontEnd(rate), trained.plain, takes)) for takes in speakers]
         trained = trainer()
-    return from_hmms(FrontEnd(rate), trained.refined(trained.in_context(SCHEME, [PENALTY]), 0, GAUSSIANS), trained)
+    penalty, gaussians = (POOLED_PENALTY, POOLED_GAUSSIANS) if len(speakers) > 1 else (PENALTY, GAUSSIANS)
+    return from_hmms(FrontEnd(rate), trained.refined(trained.in_context(SCHEME, [penalty]), 0, gaussians), trained)
 
 
 def _best_warp(front_end: FrontEnd, hmms: PhoneHmms, takes: Sequence[Spoken]) -> float:
