@@ -46,7 +46,7 @@ def fitted(base: Voice, every: Sequence[Script], show: Show) -> Voice:
     read = reading.read_all(reading.at_most(good, building.MOST_ADAPTED_SECONDS), show)
     show(1, "Adapting to the voice")
     takes = [take for _, take in read if take.fits]
-    return voices.adapt(base, takes) if takes else base
+    return voices.adapt(base, takes, voices.FOR_ALIGNING) if takes else base
 
 
 def _unknown_words(speaker: Speaker, people: set[int]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from modeling.core.hmm.model import PhoneHmms
 from modeling.core.hmm.networks import SILENCE, STATES
 
 GLOBAL_PRIOR = 60.0  # frames' worth of pull towards the map of the level above
-CLASS_PRIOR = 300.0
+CLASS_PRIOR = 100.0
 OWN_PRIOR = 5.0  # frames' worth of pull from a Gaussian's own data back towards its mapped mean
 WEIGHT_PRIOR = 30.0
 VARIANCE_PRIOR = 100.0

@@ -21,10 +21,11 @@ from modeling.core.hmm.trellis import Trellis
 SCHEME, PENALTY, GAUSSIANS = "L-ctx-R", 2.0, 4
 POOLED_PENALTY, POOLED_GAUSSIANS = 0.7, 2  # with several speakers, a context that they share is seldom chance
 SCALE = 0.15  # neighbouring frames overlap, so each is worth less than an independent observation
-DROPOUT = 1.0  # the cost of a frame in which a phone is no louder than silence
+DROPOUT = 1.5  # the cost of a frame in which a phone is no louder than silence
 ELSEWHERE = 0.5  # and of one in which it sounds as in another context
 WARPS = np.round(np.arange(0.76, 1.41, 0.04), 2)
 WARP_TAKES = 16
+FOR_ALIGNING = (1, 1, 2, 2, 2)  # freer still, the models would learn their own mistakes
 ROOM_PRIOR = 30.0  # frames' worth of belief that a take's microphone and room are the models' own
 
 
