@@ -18,6 +18,7 @@ from modeling.core.hmm.trellis import log_add
 REACH = 45  # frames that a boundary may move from where the HMM put it
 WEIGHT = 3.5  # of a duration's log-probability, beside the scaled acoustic scores
 TAILS = 12.0  # degrees of freedom: a held vowel is rare, not impossible
+BREAK, BROKEN = 3.0, 0.3  # the cost of a voice failing between two states of a phone, and of each frame of that
 Timed = tuple[NDArray, NDArray]  # a take's phone numbers (n,), silences included, and their edges in frames (n + 1,)
 
 
@@ -48,9 +49,10 @@ class Durations:
 
     def place(self, phones: NDArray, edges: NDArray, scores: NDArray, columns: NDArray) -> NDArray:
         """Better edges, in fractional frames. Phone i's state k scores `scores[t, columns[i, k]]`."""
+        silent = scores[:, columns[phones == SILENCE].ravel()].max(1, initial=-np.inf)
         first, last = np.maximum(edges - REACH, 0), np.minimum(edges + REACH, edges[-1])
         first[-1], last[0] = edges[-1], 0
-        chances = _edge_posteriors(scores, columns, first, last, self.expected(phones), self.spread)
+        chances = _edge_posteriors(scores, silent, columns, first, last, self.expected(phones), self.spread)
         offsets = np.arange(chances.shape[1])
         near = np.abs(offsets[:, None] - offsets) <= 2
         chances = chances * near[(chances @ near + chances / 10).argmax(1)]
@@ -71,7 +73,9 @@ def _table(takes: Sequence[Timed], vowels: NDArray) -> tuple[NDArray, NDArray]:
 
 
 @njit(cache=True)
-def _segments(scores: NDArray, columns: NDArray, starts: range, ends: range, expected: float, spread: float) -> NDArray:
+def _segments(
+    scores: NDArray, silent: NDArray, columns: NDArray, starts: range, ends: range, expected: float, spread: float
+) -> NDArray:
     """The score of one phone for each start and end: its best path through the three states, plus its duration's."""
     lengths = np.zeros(ends.stop - starts.start)
     if not np.isnan(expected):
@@ -79,11 +83,13 @@ def _segments(scores: NDArray, columns: NDArray, starts: range, ends: range, exp
         lengths = -WEIGHT * ((TAILS + 1) / 2 * np.log1p(((logs - expected) / spread) ** 2 / TAILS) + logs)
     table = np.full((len(starts), len(ends)), -np.inf)
     for start in starts:
-        onset, middle, offset = 0.0, -np.inf, -np.inf
+        onset, middle, offset, early, late = 0.0, -np.inf, -np.inf, -np.inf, -np.inf
         for t in range(start, ends.stop - 1):
             if t > start:
-                offset = max(middle, offset) + scores[t, columns[STATES - 1]]
-                middle = max(onset, middle) + scores[t, columns[1]]
+                offset = max(middle, offset, late) + scores[t, columns[STATES - 1]]
+                late = max(late, middle - BREAK) + silent[t] - BROKEN
+                middle = max(onset, middle, early) + scores[t, columns[1]]
+                early = max(early, onset - BREAK) + silent[t] - BROKEN
             onset += scores[t, columns[0]]
             if t + 1 >= ends.start:
                 table[start - starts.start, t + 1 - ends.start] = offset + lengths[t + 1 - start]
@@ -92,7 +98,7 @@ def _segments(scores: NDArray, columns: NDArray, starts: range, ends: range, exp
 
 @njit(cache=True)
 def _edge_posteriors(
-    scores: NDArray, columns: NDArray, first: NDArray, last: NDArray, expected: NDArray, spread: float
+    scores: NDArray, silent: NDArray, columns: NDArray, first: NDArray, last: NDArray, expected: NDArray, spread: float
 ) -> NDArray:
     """P(edge i is at frame `first[i]` + k), by forward-backward over edges: (n + 1, 2 * REACH + 1)."""
     alpha = np.full((len(first), 2 * REACH + 1), -np.inf)
@@ -101,7 +107,7 @@ def _edge_posteriors(
     tables = []
     for i in range(len(columns)):
         starts, ends = range(first[i], last[i] + 1), range(first[i + 1], last[i + 1] + 1)
-        tables.append(_segments(scores, columns[i], starts, ends, expected[i], spread))
+        tables.append(_segments(scores, silent, columns[i], starts, ends, expected[i], spread))
         for s in range(len(starts)):
             for e in range(len(ends)):
                 alpha[i + 1, e] = log_add(alpha[i + 1, e], alpha[i, s] + tables[i][s, e])

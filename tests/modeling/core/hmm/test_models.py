@@ -79,7 +79,9 @@ def test_edge_posteriors_are_the_sum_over_every_segmentation():
     cuts = np.array(list(combinations(range(1, frames), 2)))
     chances = softmax([sum(phone(i, *span) for i, span in enumerate(pairwise([0, *cut, frames]))) for cut in cuts])
     first, last = np.array([0, 0, 0, frames]), np.array([0, frames, frames, frames])
-    found = durations._edge_posteriors(scores, columns, first, last, expected, spread)
+    found = durations._edge_posteriors(
+        scores, np.full(frames, -np.inf, np.float32), columns, first, last, expected, spread
+    )
     for edge in (0, 1):
         np.testing.assert_allclose(found[edge + 1, :frames], np.bincount(cuts[:, edge], chances, frames), atol=1e-5)
 
