@@ -12,7 +12,9 @@ from rest_framework.response import Response
 
 from corpus import access
 from corpus.access import Can
+from corpus.models import Job
 from modeling import coverage, tasks, versions
+from modeling.experiments import tasks as experiments
 from modeling.models import Choice, ModelVersion
 from modeling.views.versions import METHODS
 from research.api.base import Id, JobShown, Resource, described, shape
@@ -76,6 +78,14 @@ class ModelActions(Resource):
     def adapt(self, request: Request, pk: int) -> Response:
         """Makes a model from the speaker's valid takes."""
         return self.queued(tasks.adapt, access.get_speaker(request, pk, Can.CARE), dict(self.given))
+
+    @described(JobShown, status=202)
+    @action(["post"], detail=True)
+    def evaluate(self, request: Request, pk: int) -> Response:
+        """Runs the papers' experiments, unless they are running. The job's `result` holds their scores."""
+        speaker = access.get_speaker(request, pk, Can.EVALUATE)
+        running = speaker.jobs.filter(kind=experiments.evaluate.name, state__in=Job.ACTIVE).first()
+        return Response(JobShown(running).data, 202) if running else self.queued(experiments.evaluate, speaker)
 
     @described(("application/octet-stream",))
     @action(detail=True)

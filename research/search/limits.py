@@ -12,6 +12,16 @@ from corpus.errors import Refusal
 SECONDS = 10.0  # for each step of a search
 # The server's other threads stay free for pages.
 _turns, _long_turns = threading.BoundedSemaphore(4), threading.BoundedSemaphore(3)
+# Compiling a query costs more than it saves, and a subquery that outgrows `work_mem` is run again for every row.
+# A take's labels lie together, so fetching a neighbour is cheap. If the statistics say that there are few labels, they
+# may be stale, and nested loops planned on them can take minutes.
+_POSTGRES = """SELECT
+    set_config('statement_timeout', %s, true),
+    set_config('jit', 'off', true),
+    set_config('work_mem', '64MB', true),
+    set_config('random_page_cost', '1.1', true),
+    set_config('enable_nestloop', (reltuples > 10000)::text, true)
+FROM pg_class WHERE oid = 'corpus_label'::regclass"""
 
 
 class Busy(Refusal):
@@ -61,13 +71,8 @@ def _sqlite(late: Callable[[], bool]) -> Iterator[None]:
 
 @contextmanager
 def _postgres(on: bool) -> Iterator[None]:
-    """Compiling a query just in time costs more than it saves, and a subquery that outgrows `work_mem` is slow."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT set_config('statement_timeout', %s, true), set_config('jit', 'off', true),"
-            " set_config('work_mem', '64MB', true)",
-            [str(round(SECONDS * 1000) + 1 if on else 0)],
-        )
+        cursor.execute(_POSTGRES, [str(round(SECONDS * 1000) + 1 if on else 0)])
         yield
 
 

@@ -125,7 +125,7 @@ def test_a_deep_large_or_wrong_body_is_refused(owner, body):
     assert answer.status_code == 400 and answer.json()["detail"]
 
 
-@pytest.mark.parametrize("kind", ["adapt", "reference", "align", "suggest", "voice"])
+@pytest.mark.parametrize("kind", ["adapt", "reference", "align", "suggest", "voice", "evaluate"])
 def test_slow_work_is_queued_and_can_be_cancelled_and_retried(speaker, owner, kind):
     job = owner.post(f"/api/speakers/{speaker.pk}/{kind}/", {}).json()
     assert (job["kind"], job["state"], job["speaker"]) == (kind, "queued", speaker.pk)
