@@ -133,11 +133,8 @@ def alignment(report: Report, root: Path) -> None:
 
 def _montreal(report: Report, root: Path, plain: Path, words: Path) -> tuple[dict[str, float], float, float] | None:
     """Its scores, its seconds to train and align, and its seconds to align the three speakers again."""
-    name = "the Montreal Forced Aligner"
-    if (program := None if report.quick else mfa.find(report.corpora / "mfa")) is None:
-        return report.skipped(
-            name, "not run in quick mode" if report.quick else "no `mfa`, and no micromamba to get it"
-        )
+    if (program := mfa.find(report.corpora / "mfa")) is None:
+        return report.skipped("the Montreal Forced Aligner", "no `mfa`, and micromamba could not install it")
     scratch = report.scratch / "mfa"
     corpus, three, model, out = (scratch / name for name in ("corpus", "three", "model.zip", "out"))
     for path in plain.glob("*/*/*"):  # MFA takes a file's folder for its speaker
@@ -145,10 +142,9 @@ def _montreal(report: Report, root: Path, plain: Path, words: Path) -> tuple[dic
         for folder in (corpus,) if speaker == "REF" else (corpus, three):
             (folder / speaker).mkdir(parents=True, exist_ok=True)
             os.link(path, folder / speaker / f"{speaker}+{session}+{name}")
+    options = ("--output_directory", out, "--config_path", mfa.recipe(scratch / "recipe.yaml", report.quick))
     try:
-        first = seconds(
-            lambda: mfa.run(program, scratch / "work", "train", corpus, words, model, "--output_directory", out)
-        )
+        first = seconds(lambda: mfa.run(program, scratch / "work", "train", corpus, words, model, *options))
         again = seconds(lambda: mfa.run(program, scratch / "work", "align", three, words, model, scratch / "again"))
     except subprocess.CalledProcessError as failure:
         return report.skipped("the Montreal Forced Aligner", f"it ended with status {failure.returncode}")

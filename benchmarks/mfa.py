@@ -1,9 +1,24 @@
 """The Montreal Forced Aligner from conda-forge, as a peer. Set MFA to its `mfa` program, or have micromamba."""
 
+import json
 import os
 import shutil
 import subprocess
 from pathlib import Path
+
+# The first four stages of its default recipe. The later ones enlarge the model for corpora of many hours.
+STAGES = {
+    "monophone": {"boost_silence": 1.25},
+    "triphone": {"boost_silence": 1.25, "num_leaves": 2000, "max_gaussians": 10000},
+    "lda": {"num_leaves": 2500, "max_gaussians": 15000},
+    "sat": {"num_leaves": 2500, "max_gaussians": 15000},
+}
+
+
+def recipe(path: Path, quick: bool) -> Path:
+    stages = [{"monophone": {"num_iterations": 3}}] if quick else [{name: STAGES[name]} for name in STAGES]
+    path.write_text(json.dumps({"training": stages}))
+    return path
 
 
 def find(folder: Path) -> Path | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
+from django.db.models import F
 
 from corpus import labels
 from corpus.dsp.grid import FRAME_RATE
@@ -20,20 +21,22 @@ from modeling.speech.reading import Script
 from modeling.speech.results import Kind, Show, part
 
 ODD_LENGTH = 3.5  # standard deviations from a phone's usual duration
-MISMATCH = "The sound fits these labels poorly: check the prompt, and mask any other voice."
+MISMATCH = "The sound fits poorly: check the prompt, and mask other voices."
 
 
 def align(speaker: Speaker, show: Show, again: bool = False) -> dict[str, Any]:
     """Labels the takes that are new or have changed or, with `again`, all that no person has labelled."""
     takes = Utterance.objects.filter(session__speaker=speaker)
     every, last = reading.scripts(speaker.corpus_id, takes), results.last(speaker, Kind.LABELS)
-    done: dict[str, str] = last.summary["done"] if last and not again else {}
+    done: dict[str, str] = last.summary["done"] if last else {}
     people = set(reading.by_people(takes).values_list("pk", flat=True))
     wanted = {str(s.utterance.pk): s for s in every if s.words and s.utterance.pk not in people}
     fresh = {pk: script.identity[:16] for pk, script in wanted.items()}
+    for pk in done.keys() - fresh.keys():
+        _withdraw(int(pk))
     summary = {"done": done, "unknown": _unknown_words(speaker, people)}
     results.note(speaker, Kind.LABELS, "", summary)  # the unknown words are of use even if no model can be trained
-    if todo := [script for pk, script in wanted.items() if done.get(pk) != fresh[pk]]:
+    if todo := [script for pk, script in wanted.items() if again or done.get(pk) != fresh[pk]]:
         base, _ = building.starting_point(speaker, every, part(show, 0, 0.5))
         _label(fitted(base, every, part(show, 0.5, 0.65)), todo, part(show, 0.65, 1))
     results.note(speaker, Kind.LABELS, "", summary | {"done": fresh})
@@ -72,6 +75,8 @@ def _label(voice: Voice, todo: Sequence[Script], show: Show) -> None:
             for (script, alignment), mismatch in judged[start : start + 20]:
                 if alignment:
                     _save(script, _tiers(script, alignment), MISMATCH if mismatch > 0.5 else _odd(voice, alignment))
+                else:
+                    _withdraw(script.utterance.pk)
 
 
 def _odd(voice: Voice, alignment: Alignment) -> str:
@@ -102,3 +107,15 @@ def _save(script: Script, tiers: list[Tier], doubt: str) -> None:
     present = take.labels.filter(role="phones").order_by("position").values_list("start", "end", "text", "tier__doubt")
     if list(present) != [(item.start, item.end, item.text, doubt) for item in tiers[1].items]:
         labels.add_tiers(take, tiers, by_machine=True, doubt=doubt)
+
+
+@transaction.atomic
+def _withdraw(pk: int) -> None:
+    """Removes the machine's labels of a prompt that the take no longer has, unless a person has worked on them."""
+    takes = Utterance.objects.filter(pk=pk)
+    if (take := takes.select_for_update().first()) is None:
+        return
+    spoken = take.tiers.exclude(role="other")
+    if not spoken.filter(labels__by_machine=False).exists() and spoken.delete()[0]:
+        takes.update(revision=F("revision") + 1)
+        labels.relink(take)

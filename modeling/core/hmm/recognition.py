@@ -48,10 +48,10 @@ def fit(hmms: PhoneHmms, expansion: Expansion, frames: NDArray) -> Fit | None:
 def mismatches(fits: Sequence[Fit | None]) -> NDArray:
     """For each of one speaker's takes, from 0 to 1: how likely it is that something else was said.
 
-    One wrong phone never counts, however short the prompt: that is a mispronunciation.
+    One wrong phone never counts, nor two unless they are the whole prompt: that is a mispronunciation.
     """
     losses = np.array([found.loss if found else np.inf for found in fits])
     known = losses[np.isfinite(losses)]
     usual = np.clip(np.percentile(known, 40), 0, MISFIT) if len(known) else 0
-    other = [not found or found.errors >= max(2, found.phones / 2) for found in fits]
+    other = [not found or found.errors >= max(2, min(found.phones, 3), found.phones / 2) for found in fits]
     return np.minimum((1 + np.tanh(3 * (losses - usual) / MISFIT - 3)) / 2, np.where(other, 1, 0.4))

@@ -54,7 +54,7 @@ def test_labels_arrive_after_an_import_and_a_persons_are_kept(reference, lab, wo
     assert not Label.objects.filter(session__speaker=child, by_machine=False).exists()
     assert not Label.objects.filter(session__speaker=reference, by_machine=True).exists()
 
-    corrected, masked, renamed, *others = takes_of(child)
+    corrected, plain, renamed, *others = takes_of(child)
     first = corrected.labels.filter(role="phones").order_by("start")[0]
     Label.objects.filter(pk=first.pk).update(start=0.01, by_machine=False)
     before = list(corrected.labels.order_by("pk").values())
@@ -64,7 +64,10 @@ def test_labels_arrive_after_an_import_and_a_persons_are_kept(reference, lab, wo
     assert state.doubtful(child).get(utterance=renamed).doubt == aligning.MISMATCH
     call_command("align", child.code)
     assert list(corrected.labels.order_by("pk").values()) == before
-    assert masked.labels.filter(role="words").get().text == masked.prompt
+    assert plain.labels.filter(role="words").get().text == plain.prompt
+    Utterance.objects.filter(pk=plain.pk).update(prompt="gap", prompt_key="gap")
+    assert aligning.align(child, quietly)["unknown_words"] == {"gap": 1}
+    assert not plain.labels.exists()
 
 
 def test_a_flat_start_needs_only_sound_prompts_and_a_dictionary(lab, demo_files, tmp_path, corpus):
