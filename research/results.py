@@ -99,6 +99,8 @@ class Result:
         if self.measures:
             self.columns |= {"point": float, "time": float}
             for measure in self.measures:
+                if twice := self.columns.keys() & set(measure.columns):
+                    raise Refusal(f"Two columns would be called {min(twice)}: leave that sensor out.")
                 self.columns |= measure.marks | dict.fromkeys(measure.columns, float)
             self.columns["problem"] = str
 

@@ -163,6 +163,8 @@ def selection(ref: Ref, scope: Scope) -> tuple[Any, Callable[[Any], Any]]:
     found = source(ref, scope)
     if found.rows is None:
         return F(found.column), found.shown
+    if found.link == "label" and not ref.path:  # a phone has one span at most, and a join is quicker
+        return Coalesce(f"span__{found.column}", Value("")), found.shown
     rows = found.rows.filter(**{found.link: OuterRef(identity(ref.path))}) if found.link else found.rows
     if ref.unit == Unit.WORD:  # whose link has no index
         rows = rows.filter(utterance=OuterRef("utterance"))

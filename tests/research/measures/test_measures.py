@@ -94,3 +94,8 @@ def test_a_worker_prepares_measured_coils_after_an_import(take, work):
     work("prepare-coils")
     takes.load(take).stream("ema").files[0].unlink()
     assert find("[i]", measures="coils")[0]["tongue_tip_x"] == 4
+
+
+def test_a_sensor_cannot_take_the_name_of_another_column(db):
+    with pytest.raises(Refusal, match="contour_1_x"):
+        find("[]", measures="coils contour", sensors="contour_1")
