@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,10 +47,11 @@ def textgrids(report: Report, corpus: Path) -> None:
         "Real TextGrids read as Praat reads them", right, peer=f"praatio opens {len(opened)}", at_least=len(expected)
     )
     for title, paths in (("real", opened), ("simulated", sorted(corpus.rglob("*.TextGrid")))):
-        ours, peer = (
-            seconds(lambda: [read(path) for path in paths], 2000 // len(paths) + 5) / len(paths)  # noqa: B023
-            for read in (textgrid.read, theirs)
-        )
+        rounds = [  # by turns, so that a change in the machine's pace falls on both
+            [seconds(partial(list, map(read, paths))) for read in (textgrid.read, theirs)]
+            for _ in range(2000 // len(paths) + 10)
+        ]
+        ours, peer = np.median(rounds, axis=0) / len(paths)
         beside = f"{ours * 1e3:.3f} ms a file; praatio {peer * 1e3:.3f} ms"
         report.figure(f"Parsing {len(paths)} {title} TextGrids, speed-up", peer / ours, "x", peer=beside, at_least=2)
 

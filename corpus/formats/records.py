@@ -88,7 +88,7 @@ class Item:
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Tier:
     name: str
     kind: Literal["interval", "point"]

@@ -14,8 +14,8 @@ from corpus.formats.tiers import without_gaps, without_overlaps
 
 # Every text form is one stream of numbers and quoted strings. Words, [indices] and !comments between them mean nothing.
 _TOKEN = re.compile(
-    r"""(?: [^"!\[0-9+.-]++ | ![^\n]*+ | \[[^\]\n"]*+\]?+ )*+
-        ( "[^"]*+(?:""[^"]*+)*+" | [0-9+.-][^\s"!]*+ | " | \Z )""",
+    r"""[^"!\[0-9+.-]*+ (?: (?: \[[^\]\n"]*+ | ![^\n]*+ ) [^"!\[0-9+.-]*+ )*+
+        ( [0-9+.-][^ \t\n"!]*+ | "[^"]*+(?:""[^"]*+)*+" | " | \Z )""",
     re.VERBOSE,
 )
 _WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens an item
@@ -35,15 +35,14 @@ def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
     """Refuses impossible times, and reports intervals that Praat would lose."""
     lowest, highest = -LONGEST_SECONDS, LONGEST_SECONDS
     for tier in tiers:
-        for item in tier.items:
-            if not lowest < item.start < item.end < highest:
+        for item in [item for item in tier.items if not lowest < item.start < item.end < highest]:
+            if not lowest < item.start == item.end < highest:
+                raise Refusal(
+                    f'{path.name} has a label with impossible times, in tier "{tier.name}" at {item.start:g} s.'
+                )
+            if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
                 where = f'in tier "{tier.name}" at {item.start:g} s'
-                if item.start != item.end or not lowest < item.start < highest:
-                    raise Refusal(
-                        f"{path.name} has a label that ends before it starts or at an impossible time, {where}."
-                    )
-                if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
-                    repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
+                repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
     return Take(path.stem, tiers=tuple(tiers), warnings=tuple(repairs))
 
 
@@ -60,7 +59,7 @@ def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
     tiers, at, count = [], 5, len(tokens)
     while at < count:
         width, title, declared = _WIDTHS[tokens[at]], _string(tokens[at + 1]), int(tokens[at + 4])
-        start, end = _numbers(tokens[at + 2 : at + 4])
+        span = tokens[at + 2 : at + 4]
         first = at = at + 5
         while at < count and tokens[at][0] != '"':
             at += width
@@ -69,7 +68,7 @@ def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
         texts = [token[1:-1].replace('""', '"') for token in body[width - 1 :: width] if token[0] == '"']
         items = tuple(map(Item, starts, ends, texts))
         if not len(texts) == len(starts) == declared:
-            reaches_end = bool(items) and items[-1].end >= end
+            reaches_end = bool(items) and items[-1].end >= _numbers(span)[1]
             if len(texts) < len(starts) or (at == len(tokens) and len(items) < declared and not reaches_end):
                 raise Refusal(
                     f'{name} is cut short or damaged: tier "{title}" holds {len(items)} of its {declared} labels.'
@@ -78,6 +77,7 @@ def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
                 f'Tier "{title}" of {name} declares {declared} labels and holds {len(items)}; all were kept.'
             )
         if width == 3 and not items:
+            start, end = _numbers(span)
             items = (Item(start, end, ""),)  # as Praat reads it
         tiers.append(Tier(title, "interval" if width == 3 else "point", items))
     if len(tiers) < int(tokens[4]):
