@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 CLIPPED = 0.003  # the share of samples at the rail from which clipping can be heard
 FAINT_DB, FLAT_DB, DEAD_DB = -35.0, 8.0, -70.0
+SHORTEST = 0.6  # seconds: a shorter take may be cut so close that it holds no noise to compare with
 WEAK_ECHO, NO_ECHO = 0.4, 12.0  # as a share of the usual echo, and in grey levels
 BLOCKS = 16
 
@@ -26,7 +27,8 @@ def is_silent(sound: NDArray, rate: float) -> bool:
     frames = sound[: len(sound) // window * window].reshape(-1, window)
     levels = 10 * np.log10(frames.var(axis=1, dtype=float) + 1e-12)
     loudest, noise = levels.max(), np.percentile(levels, 20)
-    return bool(loudest < DEAD_DB or (loudest < FAINT_DB and loudest - noise < FLAT_DB))
+    flat = loudest - noise < FLAT_DB and len(sound) >= SHORTEST * rate
+    return bool(loudest < DEAD_DB or (loudest < FAINT_DB and flat))
 
 
 def echoes(images: NDArray) -> NDArray:

@@ -87,8 +87,8 @@ def inverter(speaker: Speaker, show: Show) -> Inverter:
     if source == speaker:
         return base
     valid = valid_scripts(speaker)
-    chosen = valid or reading.scripts(speaker.corpus_id, Utterance.objects.filter(session__speaker=speaker))
-    chosen = reading.at_most(chosen, MOST_ADAPTED_SECONDS)
+    offered = valid or reading.scripts(speaker.corpus_id, Utterance.objects.filter(session__speaker=speaker))
+    chosen = reading.at_most(offered, MOST_ADAPTED_SECONDS)
 
     def make() -> tuple[Inverter, dict]:
         takes = [take for _, take in reading.read_all(chosen, part(show, 0.8, 0.9)) if take.fits]
@@ -112,6 +112,13 @@ def starting_point(speaker: Speaker, needed: Sequence[Script], show: Show) -> tu
         if np.mean(known) >= KNOWN_PHONES:
             return base.voice, base.articulator.coils
     return _pooled(speaker, needed, show), None
+
+
+def knows_other_voices(speaker: Speaker) -> bool:
+    """Whether the corpus's models hear enough other speakers. Trained on one child, they take her errors for right."""
+    takes = Utterance.objects.filter(session__speaker__corpus=speaker.corpus_id, verdict__in=HARMLESS)
+    others = reading.scripts(speaker.corpus_id, takes.exclude(session__speaker=speaker))
+    return _seconds(others) >= ENOUGH_LABELLED_SECONDS
 
 
 def _pooled(speaker: Speaker, needed: Sequence[Script], show: Show) -> Voice:

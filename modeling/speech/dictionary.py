@@ -43,7 +43,7 @@ def read(data: bytes, name: str) -> Dictionary:
             else:
                 skipped.append(number)
     alphabet = phones.guess_alphabet(symbol for _, symbols in rows.values() for symbol in symbols)
-    entries = {}
+    entries: dict[tuple[str, str], None] = {}
     for number, (word, symbols) in rows.items():
         if unknown_symbols(spelt := in_ipa(symbols, alphabet)):
             skipped.append(number)

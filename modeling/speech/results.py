@@ -28,7 +28,7 @@ def note(speaker: Speaker, kind: str, fingerprint: str, summary: dict[str, Any])
     speaker.speech_results.update_or_create(kind=kind, defaults={"fingerprint": fingerprint, "summary": summary})
 
 
-def stored(record: type[T], speaker: Speaker, kind: str, fingerprint: str = "") -> T | None:
+def stored(record: Callable[..., T], speaker: Speaker, kind: str, fingerprint: str = "") -> T | None:
     """The last model of this kind, if its file is there and, where one is given, it has this fingerprint."""
     row = last(speaker, kind)
     if row is None or fingerprint not in ("", row.fingerprint):

@@ -38,11 +38,12 @@ def suggest(speaker: Speaker, show: Show) -> dict[str, Any]:
     utterances, phones = inputs.readable(takes), reading.phone_labels(takes)
     inspections = faults.inspect(utterances, phones, part(show, 0.4, 0.55))
     rows: list[Suggestion] = []
+    alone = False
     if scripts := reading.scripts(speaker.corpus_id, takes):
         voice, coils = building.starting_point(speaker, scripts, part(show, 0.55, 0.6))
         matching = _matching(voice, scripts, inspections, part(show, 0.6, 0.75))
-        cases = _cases(voice.hmms, takes, matching, phones, inspections)
-        if cases:
+        alone = coils is None and not building.knows_other_voices(speaker)
+        if not alone and (cases := _cases(voice.hmms, takes, matching, phones, inspections)):
             step = part(show, 0.75, 1)
             chances = screening.screen(
                 voice, coils, list(cases.values()), lambda done: step(done, "Judging the phones")
@@ -55,6 +56,7 @@ def suggest(speaker: Speaker, show: Show) -> dict[str, Any]:
         "mispronounced": sum(row.suggestion == MISPRONOUNCED for row in rows),
         "bad_recordings": sum(bool(inspection.faults) for inspection in inspections.values()),
         "unlabelled_takes": len(utterances) - len(phones),
+        "too_few_voices": alone,
     }
     with transaction.atomic():
         Suggestion.objects.filter(utterance__session__speaker=speaker).delete()
@@ -126,7 +128,7 @@ def _tongues(utterances: list[Utterance], inspections: dict[int, Inspection]) ->
     for take in utterances:
         if (images := inspections[take.pk].images) is not None and take.verdict != BAD_RECORDING:
             sessions[take.session_id][take.pk] = np.sqrt(levelled(images))
-    tongues = {}
+    tongues: dict[int, NDArray] = {}
     for pixels in sessions.values():
         seen = [rows[np.isfinite(rows[:, 0])] for rows in pixels.values()]
         if sum(map(len, seen)) >= screening.FEWEST_IMAGED:

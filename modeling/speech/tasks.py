@@ -21,7 +21,8 @@ def voice(run: jobs.Run, asked: bool = False) -> dict[str, Any] | None:
     except Refusal as refusal:
         if asked:
             raise
-        return run.progress(1, str(refusal))
+        run.progress(1, str(refusal))
+        return None
     run.progress(1, note or "Takes with sound alone can now drive the talking head.")
     return {"adapted": not note}
 
@@ -30,7 +31,7 @@ def voice(run: jobs.Run, asked: bool = False) -> dict[str, Any] | None:
 def align(run: jobs.Run, again: bool = False, then_suggest: bool = False) -> dict[str, Any]:
     from modeling.speech import aligning
 
-    outcome = aligning.align(run.speaker, run.progress, again) | state.labels(run.speaker)
+    outcome: dict[str, Any] = aligning.align(run.speaker, run.progress, again) | state.labels(run.speaker)
     if then_suggest and not run.speaker.is_reference:
         jobs.enqueue(suggest, run.speaker)
     sentence = f"{outcome['by_machine']} of {outcome['takes']} takes have the machine's labels"
@@ -50,6 +51,8 @@ def suggest(run: jobs.Run) -> dict[str, Any]:
     outcome = suggesting.suggest(run.speaker, run.progress)
     wrong, bad, unlabelled = (outcome[name] for name in ("mispronounced", "bad_recordings", "unlabelled_takes"))
     sentence = f"Flagged {wrong} of {outcome['phones']} phones, and {bad} recording{pluralize(bad)}."
+    if outcome["too_few_voices"]:
+        sentence += " Phones are judged only against a reference, or two minutes of other speakers."
     if unlabelled:
         sentence += f" {unlabelled} {pluralize(unlabelled, 'take has,takes have')} no labels to judge."
     run.progress(1, sentence)

@@ -17,7 +17,7 @@ FLOOR = 1e-6  # of the loudest frame's power: silence looks alike in every quiet
 
 def spectrum(sound: NDArray, rate: float) -> NDArray[np.float32]:
     """Power in narrow bands, from which the features at any warp are cheaply made: (frames, FINE_BANDS)."""
-    return 10 ** (mfcc.log_mel(sound, rate, FINE_BANDS) / 10)
+    return np.power(10, mfcc.log_mel(sound, rate, FINE_BANDS) / 10, dtype=np.float32)
 
 
 def muted(power: NDArray, speaker: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -40,7 +40,7 @@ def fit(hmms: PhoneHmms, expansion: Expansion, frames: NDArray) -> Fit | None:
     forced, free = hmms.best_path(expansion, frames, SCALE), recognise(hmms, frames)
     if forced is None or free is None:
         return None
-    speech = np.count_nonzero((forced.phones != SILENCE) | (free.phones != SILENCE))
+    speech = int(np.sum((forced.phones != SILENCE) | (free.phones != SILENCE)))
     wrong = errors(forced.phones[forced.spoken], free.phones[free.spoken])
     return Fit((free.score - forced.score) / SCALE / max(speech, 20), wrong, len(forced.spoken))
 

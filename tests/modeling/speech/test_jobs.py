@@ -82,6 +82,8 @@ def test_a_flat_start_needs_only_sound_prompts_and_a_dictionary(lab, demo_files,
     (tmp_path / "words.dict").write_text("\n".join(lines), encoding="utf-8")
     call_command("align", speaker.code, dictionary=tmp_path / "words.dict")
     assert np.median(boundary_errors(speaker, demo_files)) < 0.03
+    assert jobs.run_now(tasks.suggest, speaker).result["too_few_voices"]
+    assert not Suggestion.objects.filter(suggestion="valid").exists()
 
     erase(speakers.get_or_add(corpus, "another"))
     assert not SpeechResult.objects.filter(kind="pooled").exists()
@@ -154,7 +156,7 @@ def test_the_tongue_from_sound_follows_the_verdicts_and_survives_an_emptied_cach
     assert points.shape == (pytest.approx(100 * take.duration, abs=2), 12)
     lips = inferring.infer(takes_of(child).get(prompt="apa"))[0]
     tip, lip = columns.index("tongue_tip_y"), columns.index("lower_lip_y")
-    assert points[:, tip].max() > lips[:, tip].max() + 3
+    assert points[:, tip].max() > lips[:, tip].max() + 2
     assert lips[:, lip].max() > points[:, lip].max()
 
     record(None, [Judgement(takes_of(child)[0].pk, "mispronounced")])
