@@ -117,7 +117,8 @@ def _sound(take: Utterance, stream: Stream, setup: Setup, keep: bool) -> NDArray
 
     def decode() -> NDArray:
         sound = samples.read_sound(stream, setup)[0]
-        return (sound * (32767 / max(1, sound.max(), -sound.min()))).astype(TYPES["audio"])
+        sound *= 32767 / max(1, sound.max(), -sound.min())
+        return sound.astype(TYPES["audio"])
 
     if not keep:
         return decode()

@@ -42,7 +42,7 @@ def of(user: access.Who, take: Utterance) -> dict[str, Any]:
         "masks": take.masks,
         "offsets": dict(take.streams.exclude(kind="audio").values_list("kind", "offset")),
         "warnings": take.warnings,
-        "tiers": _tiers(take),
+        "tiers": _tiers(take, blind),
         "judged": _judged(history[None], me),
         "spans": [
             {"id": span.pk, "label": span.label_id, "start": span.start, "end": span.end, "target": span.target}
@@ -73,11 +73,13 @@ def _judged(history: list[Verdict], me: str) -> dict[str, Any]:
     }
 
 
-def _tiers(take: Utterance) -> list[dict[str, Any]]:
+def _tiers(take: Utterance, blind: bool) -> list[dict[str, Any]]:
+    """The machine's doubt of an alignment hints at a verdict, so a blind rater is not told it."""
     labels = defaultdict(list)
     for label in take.labels.order_by("position").values("tier", "id", "start", "end", "text", "phone", "by_machine"):
         labels[label["tier"]].append(label)
-    return [tier | {"labels": labels[tier["id"]]} for tier in take.tiers.values("id", "name", "role", "doubt")]
+    tiers = take.tiers.values("id", "name", "role", "doubt")
+    return [{**tier, "labels": labels[tier["id"]], "doubt": "" if blind else tier["doubt"]} for tier in tiers]
 
 
 def _reference(user: access.Who, take: Utterance) -> dict[str, Any] | None:

@@ -77,9 +77,10 @@ def test_a_blind_rater_learns_nothing_of_others_or_of_the_machine(takes, corpus,
     send(blind, {"take": take.pk, "value": "valid", "key": "k"})
     guess(take, "bad-recording", 0.9)
     guess(takes[1], "valid", 0.1)
+    take.tiers.update(doubt="The sound fits poorly.")
     state = blind.get(f"/takes/{take.pk}/state")
     assert (state.json()["judged"]["verdict"], state.json()["spans"]) == ("valid", [])
-    assert not any(word in state.text for word in ("somebody", "mispronounced", "disputed", "bad-recording"))
+    assert not any(word in state.text for word in ("somebody", "mispronounced", "disputed", "bad-recording", "poorly"))
     assert [opened(blind, query)[0] for query in ("only=disputed", "only=unreviewed", "doubtful=1")] == [[], [], []]
     assert blind.get("/review/queue/acceptable").json()["items"] == []
     assert "somebody" not in blind.get("/review/agreement/").text
