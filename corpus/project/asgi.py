@@ -3,7 +3,10 @@
 Django runs as WSGI in a pool of threads. That keeps database connections open and lets uploads and downloads stream.
 """
 
+import asyncio
 import threading
+from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,12 +17,35 @@ from django.utils.module_loading import import_string
 from corpus.jobs import waking
 from corpus.signals import process_started
 
-pages: Any = WSGIMiddleware(get_wsgi_application(), workers=12)  # type: ignore[arg-type]
+django_application = get_wsgi_application()
 reverse("home")  # imports every view now, and not during the first click
 waking.start()
 threading.Thread(target=process_started.send_robust, args=[None], kwargs={"role": "web"}, daemon=True).start()
 
 
+def respond(environ: Any, start_response: Any) -> Iterator[bytes]:
+    """Stops making a download that the browser has cancelled: uvicorn would silently drop it, piece by piece."""
+    with closing(django_application(environ, start_response)) as response:
+        for piece in response:  # type: ignore[attr-defined]
+            if (gone := environ["asgi.scope"].get("gone")) and gone.done():
+                return
+            yield piece
+
+
+pages: Any = WSGIMiddleware(respond, workers=12)
+
+
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
-    handler = import_string("modeling.live.socket.application") if scope["type"] == "websocket" else pages
-    await handler(scope, receive, send)
+    if scope["type"] == "websocket":
+        return await import_string("modeling.live.socket.application")(scope, receive, send)
+
+    async def disconnected() -> None:  # a finished response counts as that too
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    async def watching(message: dict[str, Any]) -> None:
+        if message["type"] == "http.response.start":  # Django has read all that it wants of the request
+            scope["gone"] = asyncio.ensure_future(disconnected())
+        await send(message)
+
+    await pages(scope, receive, watching)
