@@ -16,8 +16,11 @@ def administrator() -> User:
 
 
 def one_time_login(user: User) -> str:
-    """The link's path. It works for three days, or until the user next signs in."""
-    return reverse("one-time-login", args=[user.pk, default_token_generator.make_token(user)])
+    """The link's path. It works for three days, or until the user next signs in.
+
+    Only this package's routes are loaded for it, which spares the launcher and `sagittal login` every other view.
+    """
+    return reverse("one-time-login", "corpus.accounts.urls", args=[user.pk, default_token_generator.make_token(user)])
 
 
 def first_login() -> str | None:
