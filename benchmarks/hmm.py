@@ -59,7 +59,7 @@ def _of_reference(sagittal: Installation, call: str) -> Any:
 
 
 def inversion(report: Report, root: Path) -> None:
-    lines = report.proving("baseline.py", root, "--audio", *SESSIONS).splitlines()
+    lines = report.proving("baseline.py", root, *SESSIONS, "--audio").splitlines()
     baseline = {row["session"]: row for row in map(json.loads, lines)}
     with _home(report, "inversion", root / "corpus") as sagittal:
 
