@@ -40,7 +40,7 @@ class Facts(DictField):
 def described(returns: Any, *, query: Any = None, body: Any = None, status: int = 200, **more: Any) -> Callable:
     """Puts a view in the schema, and names the serializer that checks what `Resource.given` returns.
 
-    A tuple in `returns` lists the media types of files, and perhaps a serializer for JSON too.
+    A tuple in `returns` lists the media types of files, and perhaps the shape of JSON too.
     """
     answers: dict = {status: returns}
     if isinstance(returns, tuple):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from numpy.typing import NDArray
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -18,6 +18,7 @@ from rest_framework.fields import (
     Field,
     FloatField,
     IntegerField,
+    JSONField,
     ListField,
     RegexField,
 )
@@ -54,9 +55,9 @@ WANTED: dict[str, Field] = {
     "points": IntegerField(default=1, min_value=1, max_value=results.MOST_POINTS, help_text="1 is the midpoint."),
 }
 FORMAT = ChoiceField(list(FORMATS), default="csv")
-FILES = tuple(kind.partition(";")[0] for kind, _ in FORMATS.values())
+FILES = ("text/csv", FORMATS["parquet"][0], {"type": "array", "items": {"type": "object"}})
 NOTES = ListField(child=CharField())
-ROWS = ListField(child=DictField())
+ROWS = ListField(child=DictField(child=JSONField(allow_null=True)))
 GRID = ListField(child=ListField(child=FloatField(allow_null=True)), help_text="By point, then by column.")
 
 Paged = shape(
@@ -90,7 +91,7 @@ def with_nulls(values: NDArray) -> list:
 class Hits(Resource):
     pagination_class = None
 
-    @described(HitPage, query=Paged, operation_id="hits_list")
+    @described(extend_schema_serializer(many=False)(HitPage), query=Paged, operation_id="hits_list")
     def list(self, request: Request) -> Response:
         """A page of hits: a row for each, or for each point in each. Follow `next` until it is null."""
         search, limit = Search(Scope(request.user), self.given["q"]), self.given["limit"]

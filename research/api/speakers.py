@@ -6,7 +6,16 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.fields import BooleanField, CharField, ChoiceField, DateField, DictField, IntegerField, ListField
+from rest_framework.fields import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    DateField,
+    DictField,
+    IntegerField,
+    JSONField,
+    ListField,
+)
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -128,7 +137,8 @@ SessionFilter = shape(
     since=DateField(required=False, source="date__gte"),
     until=DateField(required=False, source="date__lte"),
 )
-SetupShown = shape("Setup", answers=DictField(), labels=DictField(child=CharField(), help_text="What each one means."))
+ANSWERS = DictField(child=JSONField(allow_null=True))
+SetupShown = shape("Setup", answers=ANSWERS, labels=DictField(child=CharField(), help_text="What each one means."))
 
 
 def _answers(form: SetupForm) -> dict[str, Any]:
@@ -163,7 +173,7 @@ class Sessions(Resource):
         form = SetupForm(access.get_session(request, pk, Can.CARE))
         return Response({"answers": _answers(form), "labels": {field.name: field.label for field in form}})
 
-    @described(SetupShown, body=shape("SetupChange", answers=DictField()))
+    @described(SetupShown, body=shape("SetupChange", answers=ANSWERS))
     @equipment.mapping.patch
     def change_equipment(self, request: Request, pk: int) -> Response:
         """Changes these answers, and keeps the others. Null means the files' own value."""

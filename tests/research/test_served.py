@@ -36,7 +36,7 @@ def test_schemathesis_finds_no_server_error(demo, token, tmp_path):
         "run",
         f"{demo.url}/api/schema/",
         "--seed=1",
-        "--phases=fuzzing",
+        "--phases=examples,fuzzing",
     ]
     command += [f"--header=Authorization: Bearer {token}", "--exclude-path-regex=tokens/.", "--max-examples=3"]
     command += ["--exclude-operation-id=speakers_reference_retrieve"]  # which first trains the HMMs
