@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
 from corpus.errors import Refusal
-from modeling.core import gmm, screening
+from modeling.core import dtw, gmm, screening
 from modeling.core.appearance import Appearance, thumbnails
 from modeling.core.atlas import Atlas
 from modeling.core.lessons import Lesson, Place, by_place, faintest, sample
@@ -52,7 +52,8 @@ def _anatomy(atlas: Atlas, fitted: tuple[Warp, NDArray], everything: Outlines | 
     habits = joint.marginal(slice(SIZE))
     if everything is not None:
         shapes = atlas.space.see(warp(everything)).values
-        own = gmm.fit(shapes, int(np.clip(len(shapes) // 120, 1, 12)), iterations=12, ridge=0.05)
+        seeds = shapes[evenly(len(shapes), int(np.clip(len(shapes) // 120, 1, 12)))]
+        own = gmm.refine(shapes, shapes, dtw.distances(shapes, seeds).argmin(axis=1), 12, 0.05)
         habits = gmm.Mixture(
             np.r_[0.8 * own.weights, 0.2 * habits.weights],
             np.r_[own.means, habits.means],

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from modeling.core.archive import storable
 
@@ -109,24 +110,19 @@ def from_moments(moments: NDArray, ridge: float) -> Mixture:
     return Mixture(counts / counts.sum(), means, covariances + ridge * np.eye(means.shape[1]))
 
 
-def k_means(frames: NDArray, count: int, rng: np.random.Generator, rounds: int = 12) -> NDArray:
-    """A cluster number for each frame (N,), from a k-means++ start. Clusters may be fewer than `count`."""
-    frames = np.asarray(frames - frames.mean(axis=0), np.float32)
-    centres, nearest = frames[rng.integers(len(frames), size=1)], np.full(len(frames), np.inf)
-    while len(centres) < count and (nearest := np.minimum(nearest, ((frames - centres[-1]) ** 2).sum(axis=1))).any():
-        centres = np.vstack([centres, frames[rng.choice(len(frames), p=nearest / nearest.sum())]])
-    for _ in range(rounds):
-        labels = (frames @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-        members = (labels == np.unique(labels)[:, None]).astype(np.float32)
-        centres = members @ frames / members.sum(axis=1, keepdims=True)
-    return labels
+def fit(frames: NDArray, components: int, iterations: int = 100, ridge: float = 1e-4) -> Mixture:
+    """EM on frames (N, D) from a seeded k-means start. There may be fewer components if frames repeat."""
+    from sklearn.cluster import KMeans
+
+    some = frames[np.random.default_rng(0).permutation(len(frames))[: 600 * components]]
+    count = min(components, len(np.unique(some[:, -1] + some[:, 0])))
+    with threadpool_limits(1, "openmp"):  # the sums of several threads come in no fixed order
+        labels = KMeans(count, n_init=1, max_iter=12, random_state=0).fit_predict(some.astype(np.float32))
+    return refine(frames, some, labels, iterations, ridge)
 
 
-def fit(frames: NDArray, components: int, iterations: int = 100, ridge: float = 1e-4, seed: int = 0) -> Mixture:
-    """EM on frames (N, D) from a k-means start, until an iteration gains under 0.001 nats a frame."""
-    rng = np.random.default_rng(seed)
-    some = frames[rng.permutation(len(frames))[: 600 * components]]
-    labels = k_means(some, components, rng)
+def refine(frames: NDArray, some: NDArray, labels: NDArray, iterations: int, ridge: float) -> Mixture:
+    """EM from the clusters that `labels` (n,) makes of `some` frames, until it gains under 0.001 nats a frame."""
     clusters = [with_one(some[labels == label].astype(np.float64)) for label in np.unique(labels)]
     mixture = from_moments(np.stack([cluster.T @ cluster for cluster in clusters]), ridge)
     sample, previous = Sample(frames), -np.inf

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.dsp.grid import FRAME_RATE
 from modeling.core.gmm import with_one
 from modeling.core.lessons import FAINT, Lesson
 
 FEWEST = 5  # takes among which one can stand out
-PHONE = 0.1  # seconds
-LIMIT, LEAST_DEVIATION = 2.2, 0.15
+PHONE = 0.12  # seconds
+LIMIT, LEAST_DEVIATION = 2.4, 0.15
+SLACK = np.arange(-8, 9, 2)  # grid frames by which an alignment may be out
 NO_CONTACT = "The tongue can hardly be seen: the probe may have lost contact."
 OTHER_WORDS = "It sounds much less like its prompt than the other takes do."
 OTHER_TONGUE = "The tongue is far from where this prompt needs it: it may be mispronounced."
@@ -32,6 +34,16 @@ def _peaks(errors: Sequence[NDArray], seconds: Sequence[float]) -> NDArray:
     return logs / max(1.48 * np.median(np.abs(logs)), LEAST_DEVIATION)
 
 
+def _tongue_errors(lesson: Lesson, predicted: NDArray) -> NDArray:
+    """From the nearest position that any saying of the prompt had at about that time, less part of a steady offset."""
+    alignment = lesson.alignment
+    frames = np.rint(lesson.take.features.times[lesson.rows] * FRAME_RATE).astype(np.intp)
+    near = np.clip(frames + SLACK[:, None], 0, len(alignment.points) - 1)
+    gaps = predicted - np.concatenate([track[near] for track in (alignment.points, *alignment.tracks)])
+    nearest = gaps[np.nanargmin((gaps**2).sum(axis=2), axis=0), np.arange(len(frames))]
+    return nearest - 0.3 * np.median(nearest, axis=0)
+
+
 def _sound_errors(taught: Sequence[Lesson]) -> list[NDArray]:
     """What is left of each take's cepstra once one linear map has turned the reference's voice into the speaker's."""
     own = [lesson.alignment.sounds[0] for lesson in taught]
@@ -47,7 +59,7 @@ def suspects(taught: Sequence[Lesson], cue: int, predicted: NDArray) -> dict[str
         return {}
     seconds = [lesson.alignment.seconds for lesson in taught]
     parts = np.split(predicted, np.cumsum([len(lesson.rows) for lesson in taught])[:-1])
-    tongue = _peaks([part - lesson.labels for part, lesson in zip(parts, taught, strict=True)], seconds)
+    tongue = _peaks([_tongue_errors(lesson, part) for lesson, part in zip(taught, parts, strict=True)], seconds)
     sound = _peaks(_sound_errors(taught), seconds)
     echoes = np.array([np.median(lesson.echoes(cue)) for lesson in taught])
     faint = (echoes < FAINT * np.median(echoes)) & (np.median(echoes) > 0)
