@@ -4,11 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.grid import FRAME_RATE
+from corpus.dsp.mfcc import deltas
 from modeling.core import dtw
 from modeling.core.features import Take
 
 STEP_PENALTY = 15.0
-_WEIGHTS = np.repeat(np.float32([1, 5]), 13)  # changes in the sound differ less between voices than the sound itself
+LEVEL_RANGE = 60.0  # what silence and the loudest sound differ by, in cepstral units
+SLOPE_WEIGHT = 5.0  # changes in the sound differ less between voices than the sound itself
+
+
+def _loudness(cepstra: NDArray, allowed: NDArray) -> NDArray:
+    """0 at the level of the room and 1 at the loudest `allowed` speech: (n,)."""
+    ranked = np.sort(cepstra[allowed, 0])
+    quiet, loud = ranked[len(ranked) // 20], ranked[-1 - len(ranked) // 50]
+    return np.clip(1 + (cepstra[:, 0] - loud) / max(loud - quiet, 1e-3), 0, 1.1)
 
 
 def find_speech(take: Take) -> NDArray[np.bool_]:
@@ -19,16 +28,17 @@ def find_speech(take: Take) -> NDArray[np.bool_]:
     allowed = take.allowed()
     if take.features.cepstra is None or not allowed.any():
         return allowed
-    level = take.features.cepstra[:, 0]
-    ranked = np.sort(level[allowed])
-    quiet, loud = ranked[len(ranked) // 20], ranked[-1 - len(ranked) // 50]
-    heard = np.flatnonzero(allowed & (level >= min(quiet + 0.35 * (loud - quiet), loud)))
+    heard = np.flatnonzero(allowed & (_loudness(take.features.cepstra, allowed) >= 0.35))
     return (grid >= heard[0]) & (grid <= heard[-1])
 
 
-def comparable(cepstra: NDArray, speech: NDArray) -> NDArray[np.float32]:
-    """Cepstra (n, 26) without what the voice, room and gain add to all `speech` (n,), their slopes stressed."""
-    return (cepstra - cepstra[speech if speech.any() else ~speech].mean(axis=0)) * _WEIGHTS
+def comparable(cepstra: NDArray, allowed: NDArray) -> NDArray[np.float32]:
+    """Cepstra (n, 26) without what the voice, the room and the gain add to them, judged from the `allowed` (n,)."""
+    loudness = _loudness(cepstra, allowed)[:, None]
+    spoken = np.clip((loudness - 0.1) / 0.4, 0, 1)
+    usual = np.average(cepstra[:, 1:13], axis=0, weights=spoken[:, 0] * allowed)
+    static = np.hstack([LEVEL_RANGE * loudness, (cepstra[:, 1:13] - usual) * (0.4 + 0.6 * spoken)])
+    return np.hstack([static, SLOPE_WEIGHT * deltas(static)]).astype(np.float32)
 
 
 def pair(own: NDArray, other: NDArray, allowed: NDArray, speech: NDArray) -> tuple[NDArray, float]:

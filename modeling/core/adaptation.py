@@ -16,7 +16,7 @@ from modeling.core.published import Published
 from modeling.core.reference import Reference
 
 METHODS = ("default", "d-gmr", "sc-gmr", "ic-gmr", "sc-gmr-no-audio", "ic-gmr-no-audio")
-LEAST_SECONDS = 2.0
+LEAST_SECONDS, LEAST_AS_PUBLISHED = 2.0, 6.0  # of different prompts; with less, the tongue would be a guess
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class TakeReport:
     id: str
     used: bool
     seconds: float = 0.0  # of speech that the model learnt from
-    reason: str = ""  # why it was left out
+    reason: str = ""  # why it was left out, or is suspect
     suspect: bool = False  # it may have been marked valid by mistake
 
 
@@ -44,8 +44,14 @@ class Adapter:
     """One set of takes, to be fitted by one method or several. Their order does not matter."""
 
     def __init__(
-        self, reference: Reference, takes: Sequence[Take], alignments: Mapping[str, Alignment] | None = None
+        self,
+        reference: Reference,
+        takes: Sequence[Take],
+        alignments: Mapping[str, Alignment] | None = None,
+        least: float | None = None,
     ) -> None:
+        """`least` seconds replaces the usual minimum, for an experiment that wants to see a method fail."""
+        self.least = least
         self.reference, self.takes = reference, sorted(takes, key=lambda take: take.id)
         self.alignments = {take.id: (alignments or {}).get(take.id) or align(reference, take) for take in self.takes}
         self._published: dict[tuple[str, ...], Published] = {}
@@ -62,10 +68,10 @@ class Adapter:
 
     def _default(self) -> Adaptation:
         taught = self._lessons
-        self._require(sum(lesson.alignment.seconds for lesson in taught))
+        self._require({lesson.take.id: lesson.alignment.seconds for lesson in taught}, LEAST_SECONDS)
         enrolled = enrollment.enroll(self.reference.atlas, taught)
         seconds = {t.take.id: t.alignment.seconds for t in taught if t.take.id not in enrolled.suspects}
-        self._require(sum(seconds.values()))
+        self._require(seconds, LEAST_SECONDS)
         fields = {"mapper": enrolled.mapper, "cue": enrolled.cue, "faintest": enrolled.faintest}
         model = replace(self.reference.model, method="default", **fields)
         settings = {"cue": ("band", "edge")[enrolled.cue], "components": len(self.reference.atlas.joint.weights)}
@@ -77,32 +83,38 @@ class Adapter:
             takes = [take for take in takes if len(take.features.images) and table.saying(take.prompt)]
         else:
             takes = [take for take in takes if not self.alignments[take.id].problem and table.heard_saying(take.prompt)]
-        self._require(sum(float((take.allowed() & take.imaged()).sum()) for take in takes) / FRAME_RATE)
+        if not takes:
+            self._require({}, LEAST_AS_PUBLISHED)
         key = tuple(take.id for take in takes)
         published = self._published[key] = self._published.get(key) or Published(self.reference, takes)
         seconds = {name: frames / FRAME_RATE for name, frames in published.pairs(method).frames.items() if frames}
-        self._require(sum(seconds.values()))
+        self._require(seconds, LEAST_AS_PUBLISHED)
         chain, settings = published.fit(method)
         model = replace(self.reference.model, method=method, mapper=chain, faintest=published.faintest)
         return Adaptation(model, self._reports(seconds, {}), {}, settings)
 
     def _reports(self, seconds: Mapping[str, float], suspects: Mapping[str, str]) -> tuple[TakeReport, ...]:
-        def report(name: str) -> TakeReport:
-            if name in seconds:
-                return TakeReport(name, True, seconds[name])
+        def report(take: Take) -> TakeReport:
+            if (name := take.id) in seconds:
+                return TakeReport(
+                    name, True, seconds[name], "Its sound is clipped." * take.features.clipped, take.features.clipped
+                )
             reason = suspects.get(name) or self.alignments[name].problem or "The reference has no ultrasound of it."
             return TakeReport(name, False, 0, reason, name in suspects or reason == pairing.POOR)
 
-        return tuple(report(take.id) for take in self.takes)
+        return tuple(report(take) for take in self.takes)
 
-    def _require(self, seconds: float) -> None:
-        if seconds < LEAST_SECONDS:
+    def _require(self, seconds: Mapping[str, float], usual_least: float) -> None:
+        longest: dict[str, float] = {}
+        for take in self.takes:
+            longest[take.prompt] = max(longest.get(take.prompt, 0), seconds.get(take.id, 0))
+        if (total := sum(longest.values())) < (least := self.least or usual_least):
             problems = [alignment.problem for alignment in self.alignments.values() if alignment.problem]
             usual = max(problems, key=problems.count, default="")
             why = f" ({problems.count(usual)} left out: {usual[0].lower()}{usual[1:-1]})" if usual else ""
             raise Refusal(
-                f"Only {seconds:.1f} s of valid speech can be used{why}, and a model needs at least"
-                f" {LEAST_SECONDS:.0f} s: mark more takes valid."
+                f"Only {int(total * 10) / 10} s of valid speech in different prompts can be used{why}, and this model"
+                f" needs at least {least:g} s: mark more takes valid."
             )
 
 

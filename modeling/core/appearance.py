@@ -62,5 +62,12 @@ class Appearance:
         cascade = cascaded.incremental(reference, points, z, reference.posterior(points), TRUST)
         return cls(eigen, cascade.regression(labels.shape[1]))
 
+    def follows(self, pixels: NDArray, labels: NDArray) -> bool:
+        """Whether a linear map fitted to either half of the frames explains some of the other half's labels."""
+        z, labels = self.eigen.project(pixels)[:, :10], labels - labels.mean(axis=0)
+        first = np.arange(len(z)) < len(z) // 2
+        errors = [z[~half] @ np.linalg.lstsq(z[half], labels[half])[0] - labels[~half] for half in (first, ~first)]
+        return bool(np.mean(np.concatenate(errors) ** 2) < 0.85 * np.mean(labels**2))
+
     def explain(self, pixels: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         return self.regression.explain(self.eigen.project(pixels))

@@ -20,6 +20,7 @@ from modeling.core.surface.shapes import SIZE
 from modeling.core.surface.tracing import CUES
 
 MOST_FRAMES = 4000
+MIRRORED = "The tongue faces the other way from the other visits': mirror it in this session's set-up."
 NEVER_UNLIKE = (2.2, 0.3)
 
 
@@ -93,7 +94,7 @@ def _mountings(
         anatomy = _anatomy(atlas, rough, Outlines.join(_everything(places[home], cue, 1500)), home[1])
         for place in others:
             seconds = sum(float(np.ptp(lesson.take.features.times)) for lesson in places[place])
-            mountings[place] = anatomy.locate(Outlines.join(_everything(places[place], cue, 120)), place[1], seconds)
+            mountings[place] = anatomy.search(Outlines.join(_everything(places[place], cue, 120)), place[1], seconds)
     return mountings
 
 
@@ -110,7 +111,10 @@ def enroll(atlas: Atlas, taught: Sequence[Lesson]) -> Enrollment:
         return Outlines.join(moved)
 
     outlines = at_home([lesson.outlines(cue) for lesson in taught])
-    suspects = screening.suspects(taught, cue, _anatomy(atlas, rough, None, fan).explain(outlines, STILL)[0].mean)
+    backwards = {lesson.take.id: MIRRORED for lesson in taught if mountings[lesson.place].mirrored}
+    suspects = (
+        screening.suspects(taught, cue, _anatomy(atlas, rough, None, fan).explain(outlines, STILL)[0].mean) | backwards
+    )
     outlines = outlines[np.concatenate([np.full(len(t.rows), t.take.id not in suspects) for t in taught])]
     taught = [lesson for lesson in taught if lesson.take.id not in suspects]
     labels = _labels(taught)
@@ -123,7 +127,12 @@ def enroll(atlas: Atlas, taught: Sequence[Lesson]) -> Enrollment:
 
     some = evenly(len(labels), 1000)
     surface, distances = anatomy.explain(outlines[some], STILL)
-    excess = max(float(np.mean((surface.mean - labels[some]) ** 2)) - 3 * atlas.misfit, 0)
+    misfit = float(np.mean((surface.mean - labels[some]) ** 2))
+    if misfit > labels.var(axis=0).mean() and not looks.follows(pixels, labels):
+        raise Refusal(
+            "The ultrasound does not move with the speech: check that it shows the tongue, in step with the sound."
+        )
+    excess = max(misfit - 3 * atlas.misfit, 0)
     farthest = np.maximum(1.5 * np.percentile(distances, 97, axis=0), NEVER_UNLIKE)
     shifts = {name: mounting.shift for (name, _), mounting in reversed(mountings.items())}
     faint = faintest(np.concatenate([lesson.echoes(cue) for lesson in taught]))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from corpus.dsp.fan import Fan
 from corpus.dsp.grid import FRAME_RATE
 from corpus.dsp.mfcc import mfcc
+from corpus.dsp.quality import CLIPPED, clipped_share
 from modeling.core.images import shrink, shrunk_fan
 from modeling.core.surface.tracing import SIDE, trace
 
@@ -20,6 +21,7 @@ class Features:
     times: NDArray  # (n,) seconds on the take's clock
     fan: Fan  # of the small images
     cepstra: NDArray | None  # (frames, 26) on the grid
+    clipped: bool = False
     _traces: dict[int, NDArray] = field(default_factory=dict, init=False, repr=False)
 
     def traces(self, cue: int) -> NDArray:
@@ -77,9 +79,10 @@ def prepare(
     one at a time, so a memory map of any size will do. The sound starts at time 0.
     """
     cepstra = mfcc(sound, rate) if sound is not None and len(sound) else None
+    clipped = sound is not None and clipped_share(sound) > CLIPPED
     if frames is None or times is None:
         frames = times = np.empty(0)
     images = np.empty((min(len(frames), len(times)), SIDE, SIDE), np.uint8)
     for image, frame in zip(images, frames, strict=False):
         image[:] = shrink(frame, fan)
-    return Features(images, np.asarray(times[: len(images)], np.float64), shrunk_fan(fan), cepstra)
+    return Features(images, np.asarray(times[: len(images)], np.float64), shrunk_fan(fan), cepstra, clipped)

@@ -1,7 +1,7 @@
 """A speaker's model, and mapping takes through it from their images alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -105,13 +105,7 @@ def locate(model: Model, takes: Sequence[Features]) -> Mounting:
         touching = np.flatnonzero(model.contact(traces) > 1)
         parts.append(Outlines.of(traces[touching[evenly(len(touching), 240 // len(takes) + 1)]], take.fan))
         seconds += float(np.ptp(take.times)) * len(touching) / len(traces)
-    anatomy, outlines = model.anatomy, Outlines.join(parts)
-    mounting = anatomy.locate(outlines, takes[0].fan, seconds)
-    if not mounting.shift.moved:
-        return mounting
-    other = anatomy.locate(outlines.mirrored(), takes[0].fan, seconds, most=60)
-    mirrored = anatomy.likelihood(outlines.mirrored(), other.pose) > anatomy.likelihood(outlines, mounting.pose) + 2
-    return replace(mounting, mirrored=mirrored)
+    return model.anatomy.search(Outlines.join(parts), takes[0].fan, seconds)
 
 
 def _smoothed(values: NDArray, frames: float) -> NDArray:

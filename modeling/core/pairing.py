@@ -56,11 +56,10 @@ def paths(table: Examples, take: Take) -> tuple[list[NDArray], float, str]:
         return [], 0, NOTHING_USABLE
     if len(allowed) * max(rows.stop - rows.start for rows in partners) > LARGEST_TABLE:
         return [], 0, "It is too long to align: cut it into one take for each prompt."
-    sound, found = acoustics.comparable(take.features.cepstra, speech), []
+    sound, found = acoustics.comparable(take.features.cepstra, allowed), []
     for rows in partners:
-        positions, misfit = acoustics.pair(
-            sound, acoustics.comparable(table.sound[rows], table.speech[rows]), allowed, speech
-        )
+        other = acoustics.comparable(table.sound[rows], np.ones(rows.stop - rows.start, bool))
+        positions, misfit = acoustics.pair(sound, other, allowed, speech)
         found.append((misfit, rows.start + positions, table.speech[rows].sum()))
     found.sort(key=lambda item: item[0])
     cost, best, expected = found[0]

@@ -1,7 +1,7 @@
 """The default method's model: a speaker's surface registered onto the reference's, blended with their appearance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +18,11 @@ from modeling.core.surface.outline import Outlines, evenly
 from modeling.core.surface.registration import ARM, COARSE_TO_FINE, STILL, Warp, posed
 from modeling.core.surface.shapes import Shapes, ShapeSpace
 
-LEEWAY = np.array([6.0, 6.0, 0.3, 6.0])  # of a pose, in mm
+LEEWAY = np.array([6.0, 6.0, 0.02, 6.0])  # of a pose, in mm
 PICTURE_LEEWAY = np.array([8.0, 8.0, 5.0, 6.0])  # a picture's crop sets its scale
-SLIP = np.array([1.0, 1.0, 0.2, 1.0])
+TILTS = (-0.36, -0.18, 0.18, 0.36)  # radians about the probe, from which a far mounting is sought
+POOR_FIT = 1.5
+SLIP = np.array([1.0, 1.0, 0.02, 1.0])
 SHARED_ERROR = 1.5  # the two estimates err partly alike, so blending gains less than their variances promise
 DOUBT = 0.3  # mm² that neither estimate knows of
 
@@ -70,20 +72,35 @@ class Anatomy:
         posterior = self._regressions[0].infer(shapes.values, shapes.noise)
         return posterior, np.array([posterior.distance, shapes.rest]).T
 
-    def likelihood(self, outlines: Outlines, pose: NDArray) -> float:
-        """The median log density of outlines among the speaker's habits."""
+    def _fit(self, outlines: Outlines, pose: NDArray) -> tuple[float, float]:
+        """The median log density of outlines among the speaker's habits, and their median distance from them."""
         shapes = self.shapes(outlines, pose)
-        return float(np.median(self._regressions[1].infer(shapes.values, shapes.noise).log_density))
+        posterior = self._regressions[1].infer(shapes.values, shapes.noise)
+        return float(np.median(posterior.log_density)), float(np.median(posterior.distance))
 
-    def locate(self, outlines: Outlines, fan: Fan, seconds: float, most: int = 240) -> Mounting:
+    def locate(self, outlines: Outlines, fan: Fan, seconds: float) -> Mounting:
         """The mounting of outlines that span `seconds`."""
-        outlines, start = outlines[evenly(len(outlines), most)], STILL
+        outlines, start = outlines[evenly(len(outlines), 240)], STILL
         if PICTURE_FAN in (fan, self.fan) and len(outlines):
             start = self._rough_growth(outlines)
         return self.follow(outlines, fan, seconds, start, COARSE_TO_FINE)
 
+    def search(self, outlines: Outlines, fan: Fan, seconds: float) -> Mounting:
+        """As `locate`, but a probe that seems to have moved is also sought far away, and facing the other way."""
+        found = self.locate(outlines, fan, seconds)
+        if not len(outlines) or not (found.shift.moved or self._fit(outlines, found.pose)[1] > POOR_FIT):
+            return found
+        some, centre = outlines[evenly(len(outlines), 40)], self.warp.centre[0]
+        turns = np.exp(1j * np.array(TILTS)) - 1
+        starts = [[(centre * t).real, (centre * t).imag, 0, t.imag * ARM * part] for t in turns for part in (0, 1)]
+        poses = [self.follow(some, fan, seconds, np.array(start), COARSE_TO_FINE[2:]).pose for start in starts]
+        best = max([found.pose, *poses], key=lambda pose: self._fit(some, pose)[0])
+        found = self.follow(outlines[evenly(len(outlines), 240)], fan, seconds, best, [0.1] * 3)
+        turned = self.locate(some.mirrored(), fan, seconds)
+        return replace(found, mirrored=self._fit(some.mirrored(), turned.pose)[0] > self._fit(some, found.pose)[0] + 2)
+
     def follow(self, outlines: Outlines, fan: Fan, seconds: float, start: NDArray, blurs: Sequence[float]) -> Mounting:
-        """The same, by one step from the pose `start` for each of `blurs`."""
+        """The mounting after one step from the pose `start` for each of `blurs`."""
         if not len(outlines):
             return UNMOVED
         leeway = PICTURE_LEEWAY if PICTURE_FAN in (fan, self.fan) else LEEWAY

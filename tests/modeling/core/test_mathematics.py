@@ -1,0 +1,163 @@
+"""Each fast routine against a plain version of itself, a library or the authors' own results."""
+
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import logsumexp, softmax
+from scipy.stats import multivariate_normal, t
+from sklearn.decomposition import PCA
+
+from corpus.errors import Refusal
+from modeling.core import archive, dtw, gmm, metrics
+from modeling.core.cascaded import ExactEM, incremental
+from modeling.core.eigentongues import EigenTongues, spread_sample
+from modeling.core.gmr import Regression, choose_components
+from modeling.core.sharpening import sharpen
+from modeling.core.surface.inference import NoisyRegression
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def mixture(rng):
+    roots = rng.normal(size=(3, 6, 6)) / 3 + np.eye(6)
+    return gmm.Mixture(np.array([0.2, 0.3, 0.5]), 2 * rng.normal(size=(3, 6)) + 40, roots @ roots.mT)
+
+
+def draw(mixture, count, rng):
+    chosen = rng.choice(len(mixture.weights), count, p=mixture.weights)
+    noise = np.linalg.cholesky(mixture.covariances)[chosen] @ rng.normal(size=(count, mixture.means.shape[1], 1))
+    return mixture.means[chosen] + noise[:, :, 0]
+
+
+def plain_regression(mixture, value, noise):
+    d, logs, means, variances = len(value), [], [], []
+    for weight, mean, covariance in zip(mixture.weights, mixture.means, mixture.covariances, strict=True):
+        gain = covariance[d:, :d] @ np.linalg.inv(covariance[:d, :d] + noise)
+        logs.append(np.log(weight) + multivariate_normal(mean[:d], covariance[:d, :d] + noise).logpdf(value))
+        means.append(mean[d:] + gain @ (value - mean[:d]))
+        variances.append(np.diag(covariance[d:, d:] - gain @ covariance[:d, d:]))
+    mean = softmax(logs) @ means
+    return mean, softmax(logs) @ (variances + (means - mean) ** 2)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(1, 12), st.integers(1, 12), st.sampled_from([0.0, 0.7]))
+def test_dtw_finds_the_cheapest_path(n, m, penalty):
+    a, b = (np.random.default_rng([n, m, k]).normal(size=(size, 3)) for k, size in enumerate((n, m)))
+    best = {(-1, -1): (0, [])}
+    for i, j in np.ndindex(n, m):
+        steps = (((i - 1, j - 1), 0), ((i - 1, j), penalty), ((i, j - 1), penalty))
+        total, path = min((best[cell][0] + extra, best[cell][1]) for cell, extra in steps if cell in best)
+        best[i, j] = total + np.linalg.norm(a[i] - b[j]), [*path, (i, j)]
+    positions, cost = dtw.cheapest_path(dtw.distances(a, b), penalty)
+    total, path = best[n - 1, m - 1]
+    assert cost == pytest.approx(total, rel=1e-4)
+    assert positions == pytest.approx([np.mean([j for i, j in path if i == row]) for row in range(n)])
+
+
+def test_one_pass_gives_the_likelihood_and_the_moments(mixture, rng):
+    frames = draw(mixture, 1000, rng)
+    parts = zip(mixture.weights, mixture.means, mixture.covariances, strict=True)
+    logs = np.array([np.log(w) + multivariate_normal(m, c).logpdf(frames) for w, m, c in parts])
+    moments, likelihood = gmm.Sample(frames).expect(mixture)
+    padded = gmm.with_one(frames)
+    assert likelihood == pytest.approx(logsumexp(logs, axis=0).sum(), rel=1e-5)
+    assert moments == pytest.approx(np.einsum("mn,ni,nj->mij", softmax(logs, axis=0), padded, padded), rel=1e-4)
+    assert mixture.posterior(frames) == pytest.approx(softmax(logs, axis=0), abs=1e-3)
+
+
+def test_em_recovers_a_mixture_and_survives_frames_that_are_all_alike(mixture, rng):
+    fitted = gmm.fit(draw(mixture, 6000, rng), 3)
+    assert fitted.means[np.argsort(fitted.weights)] == pytest.approx(mixture.means, abs=0.15)
+    assert Regression.of(gmm.fit(np.ones((50, 4)), 8), 2).predict(np.ones((1, 2))) == pytest.approx(1)
+
+
+def test_regression_with_and_without_noise_is_the_conditional_mean(mixture, rng):
+    values = draw(mixture, 600, rng)[:, :4]
+    mean, variance, _ = Regression.of(mixture, 4).explain(values)
+    roots = rng.normal(size=(600, 4, 4))
+    noisy = NoisyRegression(mixture).infer(values, roots @ roots.mT)
+    for k in range(0, 600, 37):
+        assert np.array([mean[k], variance[k]]) == pytest.approx(
+            np.array(plain_regression(mixture, values[k], 0)), abs=1e-3
+        )
+        expected, spread = plain_regression(mixture, values[k], roots[k] @ roots[k].T)
+        assert [*noisy.mean[k], noisy.variance[k]] == pytest.approx([*expected, spread.mean()], abs=1e-3)
+
+
+def test_validation_picks_more_components_for_a_curve_than_for_little_data(rng):
+    x = rng.uniform(-6, 6, (1500, 1))
+    assert choose_components(x, np.sin(2 * x) + rng.normal(0, 0.05, x.shape), np.arange(1500) < 300) >= 8
+    x = rng.normal(size=(120, 6))
+    assert choose_components(x, x[:, :1] + rng.normal(size=(120, 1)), np.arange(120) < 40) == 2
+
+
+def test_the_exact_em_agrees_with_the_authors_code(shared):
+    oracle = np.load(shared / "oracles/cascaded-gmr.npz")
+    pairs, z = np.hstack([oracle["x"], oracle["y"]]), oracle["z"]
+    em = ExactEM(np.hstack([z, pairs[: len(z)]]), pairs[len(z) :], oracle["x"].shape[1])
+    cascade, likelihoods = em.run(gmm.Mixture(oracle["weights"], oracle["means"], oracle["covariances"]), 20)
+    assert likelihoods == pytest.approx(oracle["ic_log_likelihood"], rel=1e-4)
+    assert np.all(np.diff(likelihoods) > 0)
+    assert cascade.regression(3).predict(oracle["z_test"]) == pytest.approx(oracle["ic_y_test"], abs=0.03)
+
+
+def test_a_component_that_the_speaker_never_reached_falls_back_on_the_global_map(mixture, rng):
+    mixture = gmm.Mixture(mixture.weights, mixture.means - 40, mixture.covariances)
+    x, matrix = (
+        draw(gmm.Mixture(np.array([0, 0.5, 0.5]), mixture.means, mixture.covariances), 2000, rng),
+        rng.normal(size=(6, 9)),
+    )
+    cascade = incremental(mixture, x, x @ matrix + rng.normal(0, 0.1, (2000, 9)), mixture.posterior(x), 30)
+    assert cascade.maps[0, :, :6] == pytest.approx(matrix.T, abs=0.05)
+
+
+def test_sharpening_moves_labels_towards_where_the_tongue_was(rng):
+    labels = 6 * rng.normal(size=(3000, 2))
+    true = labels + rng.normal(size=labels.shape)
+    features = np.hstack([true, true**2 / 20]) @ rng.normal(size=(4, 8)) + rng.normal(0, 0.3, (3000, 8))
+    assert np.std(sharpen(features, labels, np.eye(2)) - true) < 0.5
+
+
+def test_eigentongues_are_the_principal_components(rng):
+    pixels = (
+        rng.normal(size=(300, 5)) * [9, 7, 5, 3, 2] @ rng.normal(size=(5, 200)) + rng.normal(size=(300, 200))
+    ).astype("f4")
+    assert np.abs(PCA(5).fit(pixels).components_ @ EigenTongues.fit(pixels, 5).basis) == pytest.approx(
+        np.eye(5), abs=0.01
+    )
+    assert spread_sample([np.arange(3), np.arange(0), np.arange(3, 10)], 5).tolist() == [0, 2, 4, 6, 8]
+
+
+def test_the_error_is_a_mean_over_takes_with_a_t_interval():
+    expected, phones = np.arange(8.0).reshape(4, 2), np.array(["a", "a", "t", ""])
+    scores = metrics.score(
+        [metrics.Comparison(expected + [gap, -gap], expected, phones) for gap in (1, 2, 3)], ["x", "y"]
+    )
+    assert scores.rmse == scores.per_coil["x"]["rmse"] == scores.per_phone["t"]["rmse"] == 2
+    assert scores.interval[1] == pytest.approx(t.interval(0.95, 2, 2, 1 / np.sqrt(3))[1])
+    assert scores.per_coil["x"]["correlation"] == pytest.approx(np.sqrt(5 / (5 + 2 / 3)))
+    assert set(scores.per_phone) == {"a", "t"} and scores.per_phone["t"]["correlation"] is None
+
+
+def test_a_file_that_is_damaged_or_of_another_kind_or_format_is_refused(mixture, monkeypatch):
+    archive.save(mixture, file := io.BytesIO())
+    data = file.getvalue()
+    assert np.array_equal(archive.load(gmm.Mixture, io.BytesIO(data)).means, mixture.means)
+    np.save(lone := io.BytesIO(), mixture.means)
+    for kind, broken in [
+        (Regression, data),
+        *((gmm.Mixture, bad) for bad in (data[:-40], b"", b"text", lone.getvalue())),
+    ]:
+        with pytest.raises(Refusal, match="not a Sagittal"):
+            archive.load(kind, io.BytesIO(broken))
+    monkeypatch.setattr(archive, "FORMAT", 2)
+    with pytest.raises(Refusal, match="has format 1"):
+        archive.load(gmm.Mixture, io.BytesIO(data))
