@@ -16,7 +16,7 @@ from modeling.core.surface.shapes import SIZE, ShapeSpace
 from modeling.core.surface.tracing import BAND, EDGE
 
 MOST_FRAMES, MOST_COMPONENTS, FRAMES_A_COMPONENT = 20_000, 64, 150
-RIDGE = 0.02  # mm²
+RIDGE, SMALL_SAMPLE = 0.02, 200.0  # mm²; the second is shared among the frames, so few frames are smoothed more
 
 
 @storable
@@ -43,7 +43,9 @@ def _fit(outlines: Outlines, labels: NDArray, measured: NDArray, variation: NDAr
     shapes = space.see(outlines)
     points = np.where(measured[:, None], labels, sharpen(shapes.values, labels, 1.5 * variation))
     components = int(np.clip(len(labels) // FRAMES_A_COMPONENT, 2, MOST_COMPONENTS))
-    joint = gmm.fit(np.hstack([shapes.values, points]), components, iterations=30, ridge=RIDGE)
+    joint = gmm.fit(
+        np.hstack([shapes.values, points]), components, iterations=30, ridge=RIDGE + SMALL_SAMPLE / len(labels)
+    )
     predicted = NoisyRegression(joint).infer(shapes.values, shapes.noise + 0.05 * np.eye(SIZE)).mean
     return Atlas(space, joint, variation, float(np.mean((predicted - labels) ** 2)))
 

@@ -11,7 +11,7 @@ from corpus.errors import Refusal
 from modeling.core import dtw, gmm, screening
 from modeling.core.appearance import Appearance, thumbnails
 from modeling.core.atlas import Atlas
-from modeling.core.lessons import Lesson, Place, by_place, faintest, sample
+from modeling.core.lessons import Lesson, Place, by_place, faintest, in_step, sample
 from modeling.core.registered import UNMOVED, Anatomy, Mounting, Registered, Shift
 from modeling.core.surface.inference import NoisyRegression
 from modeling.core.surface.outline import Outlines, evenly
@@ -112,9 +112,10 @@ def enroll(atlas: Atlas, taught: Sequence[Lesson]) -> Enrollment:
 
     outlines = at_home([lesson.outlines(cue) for lesson in taught])
     backwards = {lesson.take.id: MIRRORED for lesson in taught if mountings[lesson.place].mirrored}
-    suspects = (
-        screening.suspects(taught, cue, _anatomy(atlas, rough, None, fan).explain(outlines, STILL)[0].mean) | backwards
-    )
+    points = _anatomy(atlas, rough, None, fan).explain(outlines, STILL)[0].mean
+    predicted = np.split(points, np.cumsum([len(lesson.rows) for lesson in taught])[:-1])
+    taught = in_step(taught, predicted)
+    suspects = screening.suspects(taught, cue, predicted) | backwards
     outlines = outlines[np.concatenate([np.full(len(t.rows), t.take.id not in suspects) for t in taught])]
     taught = [lesson for lesson in taught if lesson.take.id not in suspects]
     labels = _labels(taught)
@@ -123,7 +124,9 @@ def enroll(atlas: Atlas, taught: Sequence[Lesson]) -> Enrollment:
     anatomy = _anatomy(atlas, fitted, at_home(_everything(taught, cue, 1500)), fan)
     views = {place: anatomy.view(place[1], mounting) for place, mounting in mountings.items()}
     pixels = np.concatenate([thumbnails(t.take.features.images[t.rows], views[t.place]) for t in taught])
-    looks = Appearance.fit(pixels, labels, 2.25 * atlas.variation, atlas.joint.marginal(slice(SIZE, None)))
+    # A label is the mean of other sayings, in another voice, unless it was measured with its image.
+    label_noise = (2.25 if any(lesson.take.points is None for lesson in taught) else 1e-3) * atlas.variation
+    looks = Appearance.fit(pixels, labels, label_noise, atlas.joint.marginal(slice(SIZE, None)))
 
     some = evenly(len(labels), 1000)
     surface, distances = anatomy.explain(outlines[some], STILL)

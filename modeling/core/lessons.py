@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
+from corpus.dsp.grid import FRAME_RATE
+from modeling.core import acoustics
 from modeling.core.features import Take
 from modeling.core.pairing import Alignment
 from modeling.core.surface.outline import Outlines, evenly
 from modeling.core.surface.tracing import ECHO, trace
 
 FAINT = 0.7  # of a speaker's usual echo
+LAGS = np.arange(-10, 11)
 Place = tuple[str, Fan]  # a mounting's name, and its kind of image
 
 
@@ -23,10 +26,20 @@ class Lesson:
     alignment: Alignment
     rows: NDArray  # (n,) of its images
     labels: NDArray  # (n, C)
+    lag: int = 0  # grid frames by which the images are stamped later than the sound
 
     @property
     def place(self) -> Place:
         return self.take.mounting, self.take.features.fan
+
+    def positions(self) -> NDArray:
+        """The fractional grid frame of the sound that goes with each image: (n,)."""
+        return np.clip(self.take.features.times[self.rows] * FRAME_RATE - self.lag, 0, len(self.alignment.points) - 1)
+
+    def lagged(self, lag: int) -> "Lesson":
+        lesson = replace(self, lag=lag)
+        labels = acoustics.at(self.alignment.points, lesson.positions())
+        return replace(lesson, labels=np.where(np.isfinite(labels), labels, self.labels))
 
     def outlines(self, cue: int) -> Outlines:
         features = self.take.features
@@ -64,6 +77,22 @@ def sample(taught: Sequence[Lesson], cue: int, most: int) -> tuple[Outlines, NDA
     some = evenly(len(frames), most)
     images = np.stack([frames[k][0][frames[k][1]] for k in some])
     return Outlines.of(trace(images, cue), taught[0].take.features.fan), labels[some]
+
+
+def in_step(taught: Sequence[Lesson], predicted: Sequence[NDArray]) -> list[Lesson]:
+    """Labelled again, in each mounting whose `predicted` points clearly run ahead of its sound or behind it."""
+    lags = {}
+    for place in {lesson.place for lesson in taught}:
+        there = [(lesson, points) for lesson, points in zip(taught, predicted, strict=True) if lesson.place == place]
+        errors = np.zeros(len(LAGS))
+        for lesson, points in there:
+            frames = np.clip(
+                np.rint(lesson.positions()).astype(np.intp) - LAGS[:, None], 0, len(lesson.alignment.points) - 1
+            )
+            errors += np.nan_to_num(np.abs(lesson.alignment.points[frames] - points), nan=10).sum(axis=(1, 2))
+        best = errors.argmin()
+        lags[place] = int(LAGS[best]) if len(there) >= 5 and errors[best] < 0.96 * errors[LAGS == 0][0] else 0
+    return [lesson.lagged(lags[lesson.place]) if lags[lesson.place] else lesson for lesson in taught]
 
 
 def by_place(taught: Sequence[Lesson]) -> dict[Place, list[Lesson]]:

@@ -18,7 +18,7 @@ from modeling.core.model import Model
 from modeling.core.pairing import Alignment
 
 Progress = Callable[[float], object]
-LEAST_SECONDS = 4.0
+LEAST_PAIRED, LEAST_SIMULTANEOUS = 4.0, 0.5  # seconds
 MARGIN = 0.25  # of the reference's range of movement: how far outside it a tongue may be drawn
 
 
@@ -76,8 +76,9 @@ def _measured(take: Take, given: NDArray) -> Examples:
 
 
 def _simultaneous(take: Take, own: Examples, tongue: list[int]) -> Alignment:
+    """Nothing has to be paired by sound, so silence teaches as much as speech."""
     points = own.points[:, tongue]
-    speech = own.speech & take.imaged() & np.isfinite(points).all(axis=1)
+    speech = take.imaged() & np.isfinite(points).all(axis=1)
     problem, sounds = "" if speech.sum() >= 5 else pairing.NOTHING_USABLE, np.zeros((2, speech.sum(), 13))
     return Alignment(problem, 0, points[None], points, own.phones, speech, sounds)
 
@@ -122,10 +123,11 @@ def _train(
     progress: Progress,
 ) -> Reference:
     pairs = [(take, alignment) for take, alignment in aligned if not alignment.problem]
-    if (seconds := sum(alignment.seconds for _, alignment in pairs)) < LEAST_SECONDS:
+    least = LEAST_SIMULTANEOUS if pairs and all(take.points is not None for take, _ in pairs) else LEAST_PAIRED
+    if (seconds := sum(alignment.seconds for _, alignment in pairs)) < least:
         raise Refusal(
             f"Only {seconds:.1f} s of ultrasound could be paired with tongue points of the same prompt,"
-            f" and a reference needs at least {LEAST_SECONDS:.0f} s."
+            f" and a reference needs at least {least:g} s."
         )
     progress(0.1)
     eigen = EigenTongues.fit(levelled(spread_sample([take.features.images for take, _ in pairs])))

@@ -18,11 +18,11 @@ from modeling.core.surface.outline import Outlines, evenly
 from modeling.core.surface.registration import ARM, COARSE_TO_FINE, STILL, Warp, posed
 from modeling.core.surface.shapes import Shapes, ShapeSpace
 
-LEEWAY = np.array([6.0, 6.0, 0.02, 6.0])  # of a pose, in mm
+LEEWAY = np.array([6.0, 6.0, 1.0, 6.0])  # of a pose, in mm
 PICTURE_LEEWAY = np.array([8.0, 8.0, 5.0, 6.0])  # a picture's crop sets its scale
 TILTS = (-0.36, -0.18, 0.18, 0.36)  # radians about the probe, from which a far mounting is sought
 POOR_FIT = 1.5
-SLIP = np.array([1.0, 1.0, 0.02, 1.0])
+SLIP = np.array([1.0, 1.0, 0.2, 1.0])
 SHARED_ERROR = 1.5  # the two estimates err partly alike, so blending gains less than their variances promise
 DOUBT = 0.3  # mm² that neither estimate knows of
 

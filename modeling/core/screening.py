@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.dsp.grid import FRAME_RATE
 from modeling.core.gmm import with_one
 from modeling.core.lessons import FAINT, Lesson
 
@@ -37,7 +36,7 @@ def _peaks(errors: Sequence[NDArray], seconds: Sequence[float]) -> NDArray:
 def _tongue_errors(lesson: Lesson, predicted: NDArray) -> NDArray:
     """From the nearest position that any saying of the prompt had at about that time, less part of a steady offset."""
     alignment = lesson.alignment
-    frames = np.rint(lesson.take.features.times[lesson.rows] * FRAME_RATE).astype(np.intp)
+    frames = np.rint(lesson.positions()).astype(np.intp)
     near = np.clip(frames + SLACK[:, None], 0, len(alignment.points) - 1)
     gaps = predicted - np.concatenate([track[near] for track in (alignment.points, *alignment.tracks)])
     nearest = gaps[np.nanargmin((gaps**2).sum(axis=2), axis=0), np.arange(len(frames))]
@@ -53,13 +52,12 @@ def _sound_errors(taught: Sequence[Lesson]) -> list[NDArray]:
     return [a - b @ voice for a, b in zip(own, theirs, strict=True)]
 
 
-def suspects(taught: Sequence[Lesson], cue: int, predicted: NDArray) -> dict[str, str]:
-    """The reason to doubt each take that stands out, given the points `predicted` for all their images (n, C)."""
+def suspects(taught: Sequence[Lesson], cue: int, predicted: Sequence[NDArray]) -> dict[str, str]:
+    """The reason to doubt each take that stands out, given the points `predicted` for its images (n, C)."""
     if len(taught) < FEWEST:
         return {}
     seconds = [lesson.alignment.seconds for lesson in taught]
-    parts = np.split(predicted, np.cumsum([len(lesson.rows) for lesson in taught])[:-1])
-    tongue = _peaks([_tongue_errors(lesson, part) for lesson, part in zip(taught, parts, strict=True)], seconds)
+    tongue = _peaks([_tongue_errors(lesson, part) for lesson, part in zip(taught, predicted, strict=True)], seconds)
     sound = _peaks(_sound_errors(taught), seconds)
     echoes = np.array([np.median(lesson.echoes(cue)) for lesson in taught])
     faint = (echoes < FAINT * np.median(echoes)) & (np.median(echoes) > 0)

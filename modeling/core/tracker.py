@@ -17,8 +17,8 @@ KEPT, KEEP_EVERY = 80, 0.1  # surfaces from which the probe is located, and the 
 RECENT = 6  # of them show how the headset has given
 MOST_ALIKE = 5  # are kept in a row: a sound that is held says nothing new
 NEW_SHAPE = 0.8  # depths
-LOCATE_AT = (2, 5, 8, 11, 14)  # how many are kept when it is located afresh; later it is only followed
-FOLLOW_EVERY, SETTLE_EVERY = 9, 3
+LOCATE_AT = (3, 6, 9, 14)  # how many are kept when it is located afresh; later it is only followed
+FOLLOW_EVERY, SETTLE_EVERY = 16, 4
 LIFTED = 1.0  # seconds without contact after which the probe may be anywhere
 POINTS_LAG, FLAGS_LAG = 0.005, 0.05  # seconds
 
@@ -41,7 +41,7 @@ class Tracker:
         self._reading = np.zeros(len(self._lags), np.float32)
         self._time = self._kept_at = self._touched_at = -np.inf
         self._kept: deque[NDArray] = deque(maxlen=KEPT)
-        self._count = self._alike = 0
+        self._count = self._alike = self._shapes = 0
         self._given = mounting is not None
         self._mount(mounting or UNMOVED)
 
@@ -57,7 +57,7 @@ class Tracker:
                 self._keep(traces[0], time)
         elif time - self._touched_at > LIFTED and self._count:
             self._kept.clear()
-            self._count, self._given = 0, False
+            self._count, self._shapes, self._given = 0, 0, False
         reading = self.model.read(image, traces, self._fan, self._pose, self._view)[0]
         self._reading = reading + (self._reading - reading) * np.exp((self._time - time) / self._lags)
         self._time, now = time, self._reading
@@ -71,12 +71,13 @@ class Tracker:
         if (anatomy := self.model.anatomy) is None or self._alike >= MOST_ALIKE:
             return
         self._kept.append(traces)
-        self._count += 1
+        self._count, self._shapes = self._count + 1, self._shapes + new
         outlines, seconds = Outlines.of(np.array(self._kept), self._fan), len(self._kept) * KEEP_EVERY
         if self._count in LOCATE_AT and not self._given:
             # A few shapes cannot tell a small shift from another vowel, so only a clear one is believed.
             found = anatomy.locate(outlines, self._fan, seconds)
-            self._mount(found if found.shift.moved or self._count == LOCATE_AT[-1] else UNMOVED)
+            clear = found.shift.moved and self._shapes > 1
+            self._mount(found if clear or self._count == LOCATE_AT[-1] else UNMOVED)
         elif self._count > LOCATE_AT[-1] and self._count % FOLLOW_EVERY == 0:
             some = outlines[evenly(len(outlines), 40)]
             self._mount(anatomy.follow(some, self._fan, seconds, self.mounting.pose, (2, 0.1)))

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
-from modeling.core.surface.tracing import DEPTH, ECHO, SIDE, SPREAD
-
-# In a shadow the trace follows the scanner's own clutter, steadily enough to look sure. A weak echo gives it away.
-SHADOW = 8.0  # mm
+from modeling.core.surface.tracing import DEPTH, SIDE, SPREAD
 
 
 @cache
@@ -30,10 +27,7 @@ class Outlines:
     def of(cls, traces: NDArray, fan: Fan) -> "Outlines":
         """From what `trace` gives."""
         start, step = _lines(fan)
-        echoes = traces[:, ECHO]
-        usual = np.maximum(echoes.sum(axis=1, keepdims=True) * (0.5 / SIDE), 0.1)
-        spread = traces[:, SPREAD] / np.float32(fan.samples_per_mm) + SHADOW * np.maximum(1 - echoes / usual, 0)
-        return cls(start + step * traces[:, DEPTH], spread)
+        return cls(start + step * traces[:, DEPTH], traces[:, SPREAD] / np.float32(fan.samples_per_mm))
 
     @classmethod
     def join(cls, parts: Sequence["Outlines"]) -> "Outlines":

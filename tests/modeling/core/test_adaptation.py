@@ -82,6 +82,11 @@ def test_takes_marked_valid_by_mistake_are_pointed_out_and_do_no_harm(simulation
     assert error(simulation, made.model) < 1.1 * error(simulation, adapt(reference, enrolled[:18]).model)
 
 
+def test_images_stamped_late_are_put_in_step_with_the_sound(simulation, reference, enrolled, model):
+    late = [replace(take, features=replace(take.features, times=take.features.times + 0.06)) for take in enrolled]
+    assert error(simulation, adapt(reference, late).model) < 1.06 * error(simulation, model)
+
+
 def test_an_enrollment_may_span_two_mountings(simulation, reference, enrolled, model):
     probe = {"apex": (13, -55), "tilt": -0.02}
     made = adapt(reference, enrolled[:16] + [simulation.take(stem, **probe) for stem in simulation.enrolled[16:]])
@@ -127,7 +132,7 @@ def test_no_experiment_fits_a_model_to_a_prompt_that_it_is_tested_on(reference, 
 
 
 def test_cross_validation_scores_every_take_once(reference, enrolled):
-    scores = cross_validate(reference, enrolled[:12], folds=2)
-    assert scores.takes == 12 and scores.interval[0] < scores.rmse < 2.5
+    scores = cross_validate(reference, enrolled, folds=2)
+    assert scores.takes == 24 and scores.interval[0] < scores.rmse < 2.5
     with pytest.raises(Refusal, match="too little"):
         cross_validate(reference, enrolled[:2])

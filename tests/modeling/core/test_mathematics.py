@@ -139,7 +139,7 @@ def test_eigentongues_are_the_principal_components(rng):
 def test_the_error_is_a_mean_over_takes_with_a_t_interval():
     expected, phones = np.arange(8.0).reshape(4, 2), np.array(["a", "a", "t", ""])
     scores = metrics.score(
-        [metrics.Comparison(expected + [gap, -gap], expected, phones) for gap in (1, 2, 3)], ["x", "y"]
+        [metrics.Comparison(expected + gap * np.array([1, -1]), expected, phones) for gap in (1, 2, 3)], ["x", "y"]
     )
     assert scores.rmse == scores.per_coil["x"]["rmse"] == scores.per_phone["t"]["rmse"] == 2
     assert scores.interval[1] == pytest.approx(t.interval(0.95, 2, 2, 1 / np.sqrt(3))[1])

@@ -33,7 +33,7 @@ def test_the_command_the_page_and_the_files_give_the_same_figures(reviewed, memb
     assert [entry["share"] for entry in result["learning_curve"]] == [0.5] and result["unseen_phones"]
     assert not Job.objects.filter(kind=tasks.part.name).exists()
 
-    client = member("researcher")
+    client = member("owner")
     assert f"{scores['rmse']:.2f}" in client.get(reverse("evaluate", args=[reviewed.pk])).text
     assert client.get(reverse("evaluate-json", args=[reviewed.pk])).json() == result
     table = client.get(reverse("evaluate-csv", args=[reviewed.pk])).content.decode("utf-8-sig")
@@ -41,7 +41,7 @@ def test_the_command_the_page_and_the_files_give_the_same_figures(reviewed, memb
 
 
 def test_cancelling_stops_every_part(reviewed, member, work, monkeypatch):
-    client, started = member("researcher"), []
+    client, started = member("owner"), []
 
     def cancel_meanwhile(self, index, progress):
         started.append(client.post(reverse("evaluate-cancel", args=[reviewed.pk])))
