@@ -10,8 +10,8 @@ from modeling.core.lessons import FAINT, Lesson
 
 FEWEST = 5  # takes among which one can stand out
 PHONE = 0.12  # seconds
-LIMIT, LEAST_DEVIATION = 2.6, 0.15
-SLACK = np.arange(-4, 5, 2)  # grid frames by which an alignment may be out
+LIMIT, LEAST_DEVIATION = 2.5, 0.15
+SLACK = np.arange(-8, 9, 2)  # grid frames by which an alignment may be out
 NO_CONTACT = "The tongue can hardly be seen: the probe may have lost contact."
 OTHER_WORDS = "It sounds much less like its prompt than the other takes do."
 OTHER_TONGUE = "The tongue is far from where this prompt needs it: it may be mispronounced."
@@ -61,6 +61,6 @@ def suspects(taught: Sequence[Lesson], cue: int, predicted: Sequence[NDArray]) -
     sound = _peaks(_sound_errors(taught), seconds)
     echoes = np.array([np.median(lesson.echoes(cue)) for lesson in taught])
     faint = (echoes < FAINT * np.median(echoes)) & (np.median(echoes) > 0)
-    odd = tongue + sound / 2 > LIMIT
+    odd = tongue + np.maximum(sound, 0) / 2 > LIMIT
     reasons = np.where(faint, NO_CONTACT, np.where(tongue > sound, OTHER_TONGUE, OTHER_WORDS))
     return {taught[k].take.id: str(reasons[k]) for k in np.flatnonzero(faint | odd)}

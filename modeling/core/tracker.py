@@ -18,7 +18,8 @@ RECENT = 6  # of them show how the headset has given
 MOST_ALIKE = 5  # are kept in a row: a sound that is held says nothing new
 NEW_SHAPE = 0.8  # depths
 LOCATE_AT = (3, 6, 9, 14)  # how many are kept when it is located afresh; later it is only followed
-FOLLOW_EVERY, SETTLE_EVERY = 16, 4
+FOLLOW_SOON, FOLLOW_LATER, SETTLE_EVERY = 5, 20, 4
+STEADY = 0.7  # mm: a pose that changes by less is followed later
 LIFTED = 1.0  # seconds without contact after which the probe may be anywhere
 POINTS_LAG, FLAGS_LAG = 0.005, 0.05  # seconds
 
@@ -43,7 +44,8 @@ class Tracker:
         self._kept: deque[NDArray] = deque(maxlen=KEPT)
         self._count = self._alike = self._shapes = 0
         self._given = mounting is not None
-        self._mount(mounting or UNMOVED)
+        self.mounting = mounting or UNMOVED
+        self._mount(self.mounting)
 
     def step(self, frame: NDArray, time: float) -> Estimate:
         """`frame` is uint8 (lines, samples), or an upright picture if there is no fan."""
@@ -78,11 +80,13 @@ class Tracker:
             found = anatomy.locate(outlines, self._fan, seconds)
             clear = found.shift.moved and self._shapes > 1
             self._mount(found if clear or self._count == LOCATE_AT[-1] else UNMOVED)
-        elif self._count > LOCATE_AT[-1] and self._count % FOLLOW_EVERY == 0:
+        elif self._count > LOCATE_AT[-1] and self._count >= self._follow_at:
             some = outlines[evenly(len(outlines), 40)]
             self._mount(anatomy.follow(some, self._fan, seconds, self.mounting.pose, (2, 0.1)))
         elif self._count % SETTLE_EVERY == 0:
             self._pose = anatomy.settle(outlines[-RECENT:], self.mounting.pose, self._pose, 1)
 
     def _mount(self, mounting: Mounting) -> None:
+        steady = self._count > LOCATE_AT[-1] and np.abs(mounting.pose - self.mounting.pose).max() < STEADY
+        self._follow_at = self._count + (FOLLOW_LATER if steady else FOLLOW_SOON)
         self.mounting, self._pose, self._view = mounting, mounting.pose, self.model.view(self._fan, mounting)

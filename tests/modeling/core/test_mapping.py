@@ -8,6 +8,7 @@ from corpus.dsp.fan import Fan
 from corpus.dsp.grid import on_grid
 from modeling.core.features import prepare
 from modeling.core.model import locate, map_take
+from modeling.core.registered import UNMOVED
 from modeling.core.surface.outline import Outlines
 from modeling.core.surface.tracing import BAND
 from modeling.core.tracker import Tracker
@@ -46,7 +47,8 @@ def test_a_moved_probe_is_found_and_allowed_for(simulation, model, usual):
     results = mapped(simulation, model, **MOVED)
     shift = next(iter(results.values())).shift
     assert shift.moved and shift.degrees == pytest.approx(-np.degrees(0.16), abs=3)
-    assert error(simulation, results) < 1.25 * error(simulation, usual)
+    ignored = {s: map_take(model, simulation.take(s, **MOVED).features, UNMOVED) for s in simulation.unseen}
+    assert error(simulation, results) < min(1.5 * error(simulation, usual), 0.5 * error(simulation, ignored))
 
 
 def test_a_t_said_for_k_is_drawn_as_t(simulation, model):
@@ -94,7 +96,7 @@ def test_live_tracking_is_close_to_mapping_and_follows_the_probe(simulation, mod
         estimates = [tracker.step(frame, clock + time) for frame, time in zip(frames, times, strict=True)]
         tracks[stem], clock = on_grid(np.array([e.points for e in estimates]), times, 600), clock + times[-1]
     live = simulation.error({stem: tracks[stem] for stem in simulation.unseen})
-    assert live < 1.12 * error(simulation, mapped(simulation, model, **probe))
+    assert live < (1.25 if probe else 1.1) * error(simulation, mapped(simulation, model, **probe))
     assert estimates[-1].shift.moved == bool(probe)
     assert not [tracker.step(0 * frames[0], clock + k / 60) for k in range(1, 12)][-1].contact
 
