@@ -72,8 +72,8 @@ class Adapter:
         enrolled = enrollment.enroll(self.reference.atlas, taught)
         seconds = {t.take.id: t.alignment.seconds for t in taught if t.take.id not in enrolled.suspects}
         self._require(seconds, LEAST_SECONDS)
-        fields = {"mapper": enrolled.mapper, "cue": enrolled.cue, "faintest": enrolled.faintest}
-        model = replace(self.reference.model, method="default", **fields)
+        own = self.reference.model
+        model = Model("default", own.columns, enrolled.mapper, own.bounds, enrolled.cue, enrolled.faintest)
         settings = {"cue": ("band", "edge")[enrolled.cue], "components": len(self.reference.atlas.joint.weights)}
         return Adaptation(model, self._reports(seconds, enrolled.suspects), enrolled.shifts, settings)
 

@@ -81,8 +81,8 @@ def prepare(
     cepstra = mfcc(sound, rate) if sound is not None and len(sound) else None
     clipped = sound is not None and clipped_share(sound) > CLIPPED
     if frames is None or times is None:
-        frames = times = np.empty(0)
+        frames, times = np.empty((0, SIDE, SIDE)), np.empty(0)
     images = np.empty((min(len(frames), len(times)), SIDE, SIDE), np.uint8)
-    for image, frame in zip(images, frames, strict=False):
-        image[:] = shrink(frame, fan)
+    for k in range(len(images)):
+        images[k] = shrink(frames[k], fan)
     return Features(images, np.asarray(times[: len(images)], np.float64), shrunk_fan(fan), cepstra, clipped)

@@ -66,6 +66,7 @@ class Published:
         table, paths = self.reference.imaged, []
         for take in self.takes:
             rows = table.heard_saying(take.prompt)[0]
+            assert take.features.cepstra is not None
             paths.append(rows.start + dtw.warp(take.features.cepstra, table.sound[rows]))
         return self._collect(paths)
 

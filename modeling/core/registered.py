@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.dsp.fan import Fan
-from modeling.core import appearance
+from modeling.core.appearance import Appearance, View, thumbnails, view
 from modeling.core.archive import storable
 from modeling.core.gmm import Mixture
 from modeling.core.images import PICTURE_FAN
@@ -119,10 +119,10 @@ class Anatomy:
         some, habits = outlines[evenly(len(outlines), 30)], self._regressions[1]
         return registration.fit_pose(self.space, habits, self.warp, some, 4, pose, SLIP, start, [0.1] * steps)
 
-    def view(self, fan: Fan, mounting: Mounting) -> appearance.View:
+    def view(self, fan: Fan, mounting: Mounting) -> View:
         if fan == self.fan and not mounting.shift.moved:
             return None
-        return appearance.view(self.fan, fan, mounting.pose, self.warp.centre)
+        return view(self.fan, fan, mounting.pose, self.warp.centre)
 
     def _rough_growth(self, outlines: Outlines) -> NDArray:
         """The pose that brings the outlines to the usual depth by growth about the probe."""
@@ -135,19 +135,19 @@ class Anatomy:
 @dataclass(frozen=True, eq=False)
 class Registered:
     anatomy: Anatomy
-    appearance: appearance.Appearance
+    appearance: Appearance
     excess: float  # mm² by which this speaker's surfaces predict worse than their own variance says
     farthest: NDArray  # (2,) the distances from the reference's shapes past which a shape is unlike them
 
     def explain(
-        self, images: NDArray, outlines: Outlines, pose: NDArray, seen: appearance.View
+        self, images: NDArray, outlines: Outlines, pose: NDArray, seen: View
     ) -> tuple[NDArray, NDArray, NDArray]:
         """Points (n, C), their variance (n,) and their strangeness (n,), which is over 1 for an unlike shape.
 
         Each estimate counts by its precision, and counts less the less familiar the image is to it.
         """
         surface, distances = self.anatomy.explain(outlines, pose)
-        points, variances, distance = self.appearance.explain(appearance.thumbnails(images, seen))
+        points, variances, distance = self.appearance.explain(thumbnails(images, seen))
         size = points.shape[1]
         first = (surface.variance + self.excess + DOUBT) * np.maximum(surface.distance / 1.5, 1)
         second = 1.7 * (variances.sum(axis=1) / size + DOUBT) * np.maximum(distance, 1) ** 3

@@ -63,4 +63,4 @@ def suspects(taught: Sequence[Lesson], cue: int, predicted: Sequence[NDArray]) -
     faint = (echoes < FAINT * np.median(echoes)) & (np.median(echoes) > 0)
     odd = tongue + np.maximum(sound, 0) / 2 > LIMIT
     reasons = np.where(faint, NO_CONTACT, np.where(tongue > sound, OTHER_TONGUE, OTHER_WORDS))
-    return {taught[k].take.id: str(reasons[k]) for k in np.flatnonzero(faint | odd)}
+    return {taught[k].take.id: str(reasons[k]) for k in np.flatnonzero(faint | odd).tolist()}

@@ -45,6 +45,7 @@ class Tracker:
         self._count = self._alike = self._shapes = 0
         self._given = mounting is not None
         self.mounting = mounting or UNMOVED
+        self._pose: NDArray = self.mounting.pose
         self._mount(self.mounting)
 
     def step(self, frame: NDArray, time: float) -> Estimate:

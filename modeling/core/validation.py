@@ -49,7 +49,7 @@ def cross_validate(
     scored = sorted((take for take in takes if not alignments[take.id].problem), key=lambda take: take.id)
     train = takes if train is None else train
     trained = alignments if train is takes else {take.id: align(reference, take) for take in train}
-    results = []
+    results: list[Comparison] = []
     for fold, held in enumerate(split((take.prompt for take in scored), folds)):
         if progress:
             progress(fold / folds)

@@ -64,7 +64,8 @@ class ShapeSpace:
         outline = outlines.mean()
         origin = 0.7 * outline.mean(keepdims=True)
         ends = outline[[0, -1]] - origin
-        rays = np.linspace(*np.arctan2(ends.real, ends.imag), RAYS, dtype=np.float32)
+        first, last = np.arctan2(ends.real, ends.imag)
+        rays = np.linspace(first, last, RAYS, dtype=np.float32)
         radii = _crossings(outlines, origin, rays)[0]
         variances, axes = np.linalg.eigh(np.cov(radii.T))
         keep = slice(None, -SIZE - 1, -1)

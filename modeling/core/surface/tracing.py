@@ -74,7 +74,7 @@ def _forward_backward(evidence: NDArray, weights: NDArray, out: NDArray) -> None
                 echo += posterior * evidence[frame, line, j]
                 padded[REACH + j] = carried[j] * weights[frame, line, j]
             out[frame, DEPTH, line] = first / total
-            out[frame, SPREAD, line] = np.sqrt(max(second / total - (first / total) ** 2, 0))
+            out[frame, SPREAD, line] = np.sqrt(abs(second / total - (first / total) ** 2))
             out[frame, ECHO, line] = echo / total
             _spread(padded, carried)
 
