@@ -46,8 +46,8 @@ def _checked(path: Path, size: int, limit: int) -> int:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     with reading(path, "a file"), open(path, "rb", buffering=0) as file:
-        _checked(path, os.fstat(file.fileno()).st_size, limit)
-        return file.readall()
+        data = file.read(size := _checked(path, os.fstat(file.fileno()).st_size, limit))
+        return data if len(data) == size else data + file.readall()
 
 
 def read_head(path: Path, size: int = 4096) -> bytes:

@@ -25,9 +25,10 @@ _BINARY = b"ooBinaryFile\x08TextGrid"
 
 def read(path: Path) -> Take:
     data = read_bytes(path, TEXT_LIMIT)
+    name = path.name
     repairs: list[str] = []
     with reading(path, "a TextGrid"):
-        tiers = _binary(data) if data.startswith(_BINARY) else _text(decode(data, path.name), path.name, repairs)
+        tiers = _binary(data) if data.startswith(_BINARY) else _text(decode(data, name), name, repairs)
     return checked_labels(path, tiers, repairs)
 
 
@@ -47,8 +48,10 @@ def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
 
 
 def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:
-    tokens = list(filter(None, _TOKEN.findall(text)))
-    if '"' in tokens:
+    tokens = _TOKEN.findall(text)
+    while tokens and not tokens[-1]:  # the end of the text matches too
+        tokens.pop()
+    if text.count('"') % 2 and '"' in tokens:
         raise Refusal(f"{name} is cut short, or has a quotation mark that is never closed.")
     if tokens and tokens[0].startswith('"Praat chronological'):
         return _chronological(tokens)
