@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,12 +138,15 @@ def _best_warp(front_end: FrontEnd, hmms: PhoneHmms, takes: Sequence[Spoken]) ->
     sample = takes[:: -(-len(takes) // WARP_TAKES)]
     expansions = [hmms.expand(take.transcript.network(hmms.numbers, len(take.power))) for take in sample]
 
-    def likelihood(warp: float) -> float:
+    @cache
+    def likelihood(warp: float) -> tuple[int, float]:
+        """First the number of takes that can be aligned at all: one that is lost would add no cost."""
         hear = replace(front_end, warp=warp)
         paths = (hmms.trellis(x, [hear(t.power)]).viterbi(BEAM) for x, t in zip(expansions, sample, strict=True))
-        return sum(path[1] for path in paths if path)
+        scores = [path[1] for path in paths if path]
+        return len(scores), sum(scores)
 
-    coarse = int(np.argmax([likelihood(warp) for warp in WARPS[::3]])) * 3
+    coarse = max(range(0, len(WARPS), 3), key=lambda index: likelihood(WARPS[index]))
     return float(max(WARPS[max(coarse - 1, 0) : coarse + 2], key=likelihood))
 
 

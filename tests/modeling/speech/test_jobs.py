@@ -70,6 +70,22 @@ def test_labels_arrive_after_an_import_and_a_persons_are_kept(reference, lab, wo
     assert not plain.labels.exists()
 
 
+def test_a_long_take_with_pauses_is_followed_to_its_end(reference, demo_files, tmp_path, corpus):
+    sounds, prompts, starts = [], [], []
+    for path in sorted((demo_files / "recordings" / VISIT).glob("*.wav"))[:60]:
+        sound, rate = soundfile.read(path)
+        words = [word for word in textgrid.TextGrid.fromFile(path.with_suffix(".TextGrid"))[0] if word.mark]
+        starts += [sum(map(len, sounds)) / rate + word.minTime for word in words]
+        prompts += [word.mark for word in words]
+        sounds.append(sound)
+    soundfile.write(tmp_path / "list.wav", np.concatenate(sounds), rate)
+    (tmp_path / "list.txt").write_text(" ".join(prompts), encoding="utf-8")
+    import_path(tmp_path / "list.wav", Destination(corpus, "L", "s"))
+    aligning.align(corpus.speakers.get(code="L"), quietly)
+    found = Label.objects.filter(utterance__name="list", role="words").order_by("start").values_list("start", flat=True)
+    assert np.mean(np.abs(np.subtract(list(found), starts)) < 0.05) > 0.8
+
+
 def test_a_flat_start_needs_only_sound_prompts_and_a_dictionary(lab, demo_files, tmp_path, corpus):
     speaker = lab("DEMO-REF/ema", "wav txt")
     with pytest.raises(Refusal, match=r"lack of pronunciations.*aba"):
