@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 
 from benchmarks.harness import Report
 from benchmarks.installation import SHARED, Installation
-from corpus.formats import samples, tongue
+from corpus.formats import contours, samples, tongue
 from corpus.formats.folders import read_one
 from corpus.formats.records import Setup, Take
 from corpus.formats.sensors import TONGUE
@@ -28,20 +28,24 @@ def run(report: Report) -> None:
     take = read_one(SOURCE / "File156.ult")
     contour = take.stream("contour")
     assert contour
-    true = np.hstack(list(tongue.tongue_points(contour, Setup()).values()))
+    points = contours.as_written(contour)
     for count, guard in CUTS[: 1 if report.quick else None]:
-        stretches = [range(part[0], part[-1] + 1) for part in np.array_split(np.arange(len(true)), count)]
+        stretches = [range(part[0], part[-1] + 1) for part in np.array_split(np.arange(len(points)), count)]
         errors, of_mean, of_ridge = [], [], []
         for fold in range(1 if report.quick else FOLDS):
             held_out = stretches[fold::FOLDS]
-            edges = [0, *(edge for part in held_out for edge in (part.start - guard, part.stop + guard)), len(true)]
+            edges = [0, *(edge for part in held_out for edge in (part.start - guard, part.stop + guard)), len(points)]
             training = [part for part in map(range, edges[::2], edges[1::2]) if part]
             tested = np.concatenate(held_out)
+            setup = Setup(
+                contour_span=tongue.usual_span(points[np.concatenate(training)])
+            )  # as the import will find it
+            true = np.hstack(list(tongue.tongue_points(contour, setup).values()))
             errors.append(_mapped(take, training, held_out, report.scratch / f"{count}-{fold}") - true[tested])
             of_mean.append(np.nanmean(true[np.concatenate(training)], axis=0) - true[tested])
             of_ridge.append(_ridge(take, true, np.concatenate(training), tested) - true[tested])
         ours, mean, ridge = (np.sqrt(np.nanmean(np.concatenate(found) ** 2)) for found in (errors, of_mean, of_ridge))
-        length = len(true) / count / contour.clock.rate
+        length = len(points) / count / contour.clock.rate
         name = f"Reference from File156's splines (real), RMSE on held-out stretches of {length:.1f} s"
         report.figure(
             name, ours, "mm", peer=f"the mean contour {mean:.2f} mm; ridge regression on the pixels {ridge:.2f} mm"

@@ -44,8 +44,11 @@ def root_first(points: NDArray[np.float64]) -> NDArray[np.float64]:
     return points[:, ::-1] if np.nansum(steps) < 0 else points
 
 
-def in_mm(contour: Stream, setup: Setup) -> NDArray[np.float64]:
-    """(n, points, 2) in mm, x forward and y up, from root to tip. The origin is the same throughout a session."""
+def in_mm(contour: Stream, setup: Setup, kept: slice = slice(None)) -> NDArray[np.float64]:
+    """(n, points, 2) in mm, x forward and y up, from root to tip. The origin is the same throughout a session.
+
+    `kept` picks points in the file's order.
+    """
     if "fan" in contour.meta and (setup.contour_place or not needs_place(contour)):
         points = in_plane(contour, setup)
     elif contour.meta["plane"] != "picture":
@@ -54,7 +57,7 @@ def in_mm(contour: Stream, setup: Setup) -> NDArray[np.float64]:
         points = as_written(contour) / scale
     else:
         raise Refusal("These contours are in pixels: enter the pixels per mm in the session's set-up.")
-    return root_first(points * [-1 if setup.mirror else 1, 1])
+    return root_first(points[:, kept] * [-1 if setup.mirror else 1, 1])
 
 
 def fit_place(points: NDArray, frames: NDArray[np.uint8], fan: Fan | None, scale: float | None) -> Place:

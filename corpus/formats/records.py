@@ -126,6 +126,7 @@ class Setup:
     samples_per_mm: float | None = None  # or pixels, in pictures
     frame_rate: float | None = None  # for files that give none, such as image folders
     contour_place: tuple[float, float, float] | None = None  # scale, then shift in x and y: see `formats.contours`
+    contour_span: tuple[int, int] | None = None  # the points that end the tongue: see `formats.tongue`
     alphabet: str | None = None  # of the phone labels
     offsets: dict[str, float] = field(default_factory=dict)  # stream kind -> seconds added to its clock
 
@@ -141,11 +142,13 @@ class Setup:
         sizes = [self.unit_mm or 1, self.samples_per_mm or 1, self.frame_rate or 1, index(self.audio_channel or 1)]
         left, top, right, bottom = self.crop or (0, 0, 1, 1)
         scale, x, y = self.contour_place or (1, 0, 0)
+        first, last = map(index, self.contour_span or (0, 1))
         if not (
             all(isinstance(name, str) for name in names)
             and min(*sizes, scale) > 0
             and np.isfinite([x, y, *self.offsets.values()]).all()
             and 0 <= left < right <= 1
+            and 0 <= first < last
             and 0 <= top < bottom <= 1
         ):
             raise ValueError("a set-up holds an impossible value")

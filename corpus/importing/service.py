@@ -165,6 +165,8 @@ class _SessionImport:
                 takes.store(session, new[first:end], alphabet)
                 first = end
                 yield 0.25 + 0.75 * end / len(new)
+        if any(take.stream("contour") for take in new):
+            setups.span_contours(session)
         if any(take.stream("contour") or take.stream("ultrasound") for take in new) and setups.place_contours(session):
             self.report.warn(
                 self.where, "The contours were fitted to the ultrasound: check them in the session's set-up."

@@ -6,12 +6,13 @@ import numpy as np
 from django.db import transaction
 
 from corpus import labels, takes
-from corpus.formats import contours, samples
+from corpus.formats import contours, samples, tongue
 from corpus.formats.records import Setup, Stream
 from corpus.models import Session, Tier, Utterance
 from corpus.signals import takes_changed
 
 FITTED_FRAMES = 24
+SPANNED_TAKES = 50
 
 
 @transaction.atomic
@@ -37,6 +38,17 @@ def change(session: Session, setup: Setup) -> None:
             labels.relink(tier.utterance)
     if utterances:
         takes_changed.send(None, speaker=session.speaker, utterance_ids=[one.pk for one in utterances])
+
+
+def span_contours(session: Session) -> None:
+    """Settles, once, which of the contours' points are the tongue's ends."""
+    if (setup := takes.setup_of(session)).contour_span:
+        return
+    tracked = session.utterances.filter(streams__kind="contour").order_by("name").prefetch_related("streams")
+    streams = (takes.load(utterance).stream("contour") for utterance in tracked[:SPANNED_TAKES])
+    found = [contours.as_written(stream) for stream in streams if stream]
+    if len({points.shape[1] for points in found}) == 1 and (span := tongue.usual_span(np.concatenate(found))):
+        change(session, replace(setup, contour_span=span))
 
 
 def place_contours(session: Session) -> bool:

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from annotation.verdicts import Judgement, record
 from corpus import speakers, storage, takes
 from corpus.errors import Refusal
-from corpus.formats import samples
+from corpus.formats import samples, tongue
 from corpus.formats.folders import read_one
 from corpus.formats.records import Setup
 from corpus.importing import setups
@@ -168,3 +168,16 @@ def test_contours_in_pixels_are_laid_over_a_real_fan(run, shared, tmp_path):
     take = Utterance.objects.get()
     placed = samples.read_contours(takes.load(take).stream("contour"), takes.setup_of(take.session))
     assert np.nanmean(np.linalg.norm(placed[:183] - true, axis=-1)) < 2
+
+
+def test_one_shape_gives_the_same_tongue_points_in_every_take_of_a_session(run, tmp_path):
+    for name in ("a", "b", "c"):
+        lab.splines(tmp_path / f"R/day/{name}.csv")
+    shorter = tmp_path / "R/day/c.csv"
+    lab.put(shorter, shorter.read_text().replace("\t100\t100\n", "\t0\t0\n"))
+    run(tmp_path)
+    first, *_, last = (
+        tongue.tongue_points(takes.load(take).stream("contour"), takes.setup_of(take.session))["tongue_back"]
+        for take in Utterance.objects.order_by("name")
+    )
+    assert first == pytest.approx(last)
