@@ -24,7 +24,7 @@ POOLED_PENALTY, POOLED_GAUSSIANS = 0.7, 2  # with several speakers, a context th
 SCALE = 0.15  # neighbouring frames overlap, so each is worth less than an independent observation
 DROPOUT = 1.5  # the cost of a frame in which a phone is no louder than silence
 ELSEWHERE = 0.5  # and of one in which it sounds as in another context
-WARPS = np.round(np.arange(0.76, 1.41, 0.04), 2)
+WARPS = [percent / 100 for percent in range(76, 141, 4)]
 WARP_TAKES = 16
 FOR_ALIGNING = (1, 1, 2, 2, 2)  # freer still, the models would learn their own mistakes
 ROOM_PRIOR = 30.0  # frames' worth of belief that a take's microphone and room are the models' own
@@ -147,7 +147,7 @@ def _best_warp(front_end: FrontEnd, hmms: PhoneHmms, takes: Sequence[Spoken]) ->
         return len(scores), sum(scores)
 
     coarse = max(range(0, len(WARPS), 3), key=lambda index: likelihood(WARPS[index]))
-    return float(max(WARPS[max(coarse - 1, 0) : coarse + 2], key=likelihood))
+    return max(WARPS[max(coarse - 1, 0) : coarse + 2], key=likelihood)
 
 
 def scaled(voice: Voice, takes: Sequence[Spoken]) -> Voice:

@@ -80,7 +80,7 @@ def test_a_long_take_with_pauses_is_followed_to_its_end(reference, demo_files, t
         sounds.append(sound)
     soundfile.write(tmp_path / "list.wav", np.concatenate(sounds), rate)
     (tmp_path / "list.txt").write_text(" ".join(prompts), encoding="utf-8")
-    import_path(tmp_path / "list.wav", Destination(corpus, "L", "s"))
+    import_path(tmp_path / "list.wav", Destination(corpus), speaker="L", session="s")
     aligning.align(corpus.speakers.get(code="L"), quietly)
     found = Label.objects.filter(utterance__name="list", role="words").order_by("start").values_list("start", flat=True)
     assert np.mean(np.abs(np.subtract(list(found), starts)) < 0.05) > 0.8
