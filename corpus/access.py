@@ -47,8 +47,8 @@ def _memberships(user: Who) -> list[Membership]:
     if user is None or not user.is_active:
         return []
     if not hasattr(user, "_memberships"):
-        user._memberships = list(Membership.objects.filter(user=user.pk))  # type: ignore[union-attr]
-    return user._memberships  # type: ignore[union-attr]
+        user._memberships = list(Membership.objects.filter(user=user.pk))  # type: ignore[attr-defined]
+    return user._memberships  # type: ignore[attr-defined]
 
 
 def _granting(user: Who, right: Can) -> list[Membership]:

@@ -36,7 +36,7 @@ def get_or_add(corpus: Corpus, code: str, user: access.Who = None) -> Speaker:
     """A therapist who adds a speaker becomes their therapist, and may not add to another's patient."""
     code = clean_name(code, "speaker code", 100)
     speaker, created = Speaker.objects.get_or_create(corpus=corpus, code=code)
-    if created and user and access.role(user, corpus.pk) == access.Role.THERAPIST:
+    if created and user and user.pk and access.role(user, corpus.pk) == access.Role.THERAPIST:
         speaker.therapists.add(user.pk)
     if not access.allows(user, access.Can.CARE, speaker):
         raise Refusal(f"The code {code} is not yours to use: choose another, or ask the corpus's owner.")

@@ -38,9 +38,9 @@ def adapt(run: jobs.Run, method: str = "", reference: int | None = None, fresh: 
         loading.model(version)
         changed, outcome = False, f"Nothing has changed, so {version} was loaded"
     else:
-        fields = _fit(run, row, utterances, excluded, method, fresh) | {"fingerprint": fingerprint}
+        fields = _fit(run, row, utterances, excluded, method, fresh)
         with transaction.atomic():
-            version = versions.add(speaker, **fields)
+            version = versions.add(speaker, fingerprint=fingerprint, **fields)
             Choice.objects.filter(speaker=speaker).update(method=method, reference_speaker=row.speaker)
             jobs.enqueue(tasks.measure, speaker, delay=1)
             model_adapted.send(None, version=version)

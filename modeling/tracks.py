@@ -55,7 +55,7 @@ def _write(path: Path, columns: Columns) -> None:
     rows = len(next(iter(columns.values())))
     columns = {"time": np.arange(rows) / FRAME_RATE} | columns
     formats = ["%.2f"] + ["%d" if values.dtype == bool else "%.3f" for values in list(columns.values())[1:]]
-    header = ",".join(tables.safe_cell(name) for name in columns)
+    header = ",".join(str(tables.safe_cell(name)) for name in columns)
     path.parent.mkdir(parents=True, exist_ok=True)
     np.savetxt(path, np.column_stack(list(columns.values())), formats, ",", header=header, comments="")
 

@@ -26,7 +26,7 @@ threading.Thread(target=process_started.send_robust, args=[None], kwargs={"role"
 def respond(environ: Any, start_response: Any) -> Iterator[bytes]:
     """Stops making a download that the browser has cancelled: uvicorn would silently drop it, piece by piece."""
     with closing(django_application(environ, start_response)) as response:
-        for piece in response:  # type: ignore[attr-defined]
+        for piece in response:
             if (gone := environ["asgi.scope"].get("gone")) and gone.done():
                 return
             yield piece

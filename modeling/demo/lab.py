@@ -43,7 +43,7 @@ def write(folder: Path, show: Callable[[float, str], None] = lambda share, messa
             show(index / len(takes), "Drawing simulated recordings")
             _write_take(folder / "recordings" / take["stem"], take, pack, scanners)
     verdicts = [row for take in takes[:-UNREVIEWED] if take["stem"].startswith(CHILD) for row in _verdicts(take)]
-    for name, rows in {
+    sheets: dict[str, list[Any]] = {
         "recordings/speakers.csv": [
             ["speaker", "sex", "age", "consent"],
             [REFERENCE, "male", 45, "yes"],
@@ -51,7 +51,8 @@ def write(folder: Path, show: Callable[[float, str], None] = lambda share, messa
         ],
         f"recordings/{REFERENCE}/ema/sensors.csv": [["channel", "name"], *enumerate(sensors.SENSORS, 1)],
         "verdicts.csv": [["speaker", "session", "take", "verdict", "start", "end", "produced"], *verdicts],
-    }.items():
+    }
+    for name, rows in sheets.items():
         (folder / name).write_text("".join(tables.csv_lines(rows)), encoding="utf-8", newline="")
 
 
