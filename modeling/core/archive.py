@@ -15,6 +15,7 @@ from corpus.errors import Refusal
 FORMAT = 1
 LARGEST = 4 << 30  # bytes, unpacked
 Record = TypeVar("Record")
+_DAMAGE = (AttributeError, EOFError, LookupError, RecursionError, TypeError, ValueError, zipfile.BadZipFile, zlib.error)
 _KINDS: dict[str, type] = {"Fan": Fan}
 
 
@@ -64,7 +65,7 @@ def load(kind: type[Record], file: Path | IO[bytes]) -> Record:
             if (found := int(stored["format"])) != FORMAT:
                 raise Refusal(f"This file has format {found}, and this version of Sagittal reads format {FORMAT}.")
             record = build(json.loads(stored["layout"].tobytes()))
-    except (KeyError, TypeError, ValueError, EOFError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise unreadable from error
     if not isinstance(record, kind):
         raise unreadable

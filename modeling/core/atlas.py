@@ -12,7 +12,7 @@ from modeling.core.lessons import Lesson, by_place, sample
 from modeling.core.sharpening import sharpen
 from modeling.core.surface.inference import NoisyRegression
 from modeling.core.surface.outline import Outlines
-from modeling.core.surface.shapes import SIZE, ShapeSpace
+from modeling.core.surface.shapes import RAYS, SIZE, ShapeSpace
 from modeling.core.surface.tracing import BAND, EDGE
 
 MOST_FRAMES, MOST_COMPONENTS, FRAMES_A_COMPONENT = 20_000, 64, 150
@@ -26,6 +26,10 @@ class Atlas:
     joint: gmm.Mixture  # on (shape, points)
     variation: NDArray  # (C, C) covariance of the points between sayings of one prompt
     misfit: float  # mm², between the reference's own predictions and its labels
+
+    def __post_init__(self) -> None:
+        if self.joint.means.shape[1] != SIZE + len(self.variation) or self.space.basis.shape != (RAYS, SIZE):
+            raise ValueError("an atlas's arrays do not agree in shape")
 
 
 def _variation(taught: Sequence[Lesson], labels: NDArray) -> NDArray:

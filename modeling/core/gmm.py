@@ -19,6 +19,12 @@ class Mixture:
     means: NDArray  # (M, D)
     covariances: NDArray  # (M, D, D)
 
+    def __post_init__(self) -> None:
+        """Compiled loops trust these shapes, and a mixture may come from a file."""
+        count, size = np.shape(self.means)
+        if not count or np.shape(self.weights) != (count,) or np.shape(self.covariances) != (count, size, size):
+            raise ValueError("a mixture's arrays do not agree in shape")
+
     def marginal(self, columns: slice) -> "Mixture":
         return Mixture(self.weights, self.means[:, columns], self.covariances[:, columns, columns])
 

@@ -16,9 +16,11 @@ from modeling.core.features import Take
 from modeling.core.lessons import lessons
 from modeling.core.model import Model
 from modeling.core.pairing import Alignment
+from modeling.core.surface.outline import evenly
 
 Progress = Callable[[float], object]
 LEAST_PAIRED, LEAST_SIMULTANEOUS = 4.0, 0.5  # seconds
+MOST_FRAMES = 10_000
 MARGIN = 0.25  # of the reference's range of movement: how far outside it a tongue may be drawn
 
 
@@ -84,12 +86,13 @@ def _simultaneous(take: Take, own: Examples, tongue: list[int]) -> Alignment:
 
 
 def _published_mixture(imaged: Examples) -> gmm.Mixture:
-    """With the number of components chosen on every fifth prompt, from at most a few minutes of speech."""
+    """Components are counted on every fifth prompt. Neighbouring frames are alike, so a sample of them will do."""
     fifth = np.isin(imaged.prompts, sorted(set(imaged.prompts))[::5])
     held_out = np.repeat(fifth, np.diff(imaged.ends, prepend=0))[imaged.speech]
     x, y = imaged.eigen[imaged.speech], imaged.points[imaged.speech]
-    step = -(-len(x) // 12_000)
-    return gmm.fit(np.hstack([x, y]), gmr.choose_components(x[::step], y[::step], held_out[::step]))
+    some = evenly(len(x), MOST_FRAMES)
+    components = gmr.choose_components(x[some], y[some], held_out[some])
+    return gmm.fit(np.hstack([x, y])[evenly(len(x), 2 * MOST_FRAMES)], components, iterations=50)
 
 
 def train_reference(takes: Sequence[Take], columns: Sequence[str], progress: Progress | None = None) -> Reference:

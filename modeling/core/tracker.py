@@ -76,11 +76,12 @@ class Tracker:
         self._kept.append(traces)
         self._count, self._shapes = self._count + 1, self._shapes + new
         outlines, seconds = Outlines.of(np.array(self._kept), self._fan), len(self._kept) * KEEP_EVERY
-        if self._count in LOCATE_AT and not self._given:
+        if self._count == LOCATE_AT[-1] and not self._given:
+            self._mount(anatomy.search(outlines, self._fan, seconds))
+        elif self._count in LOCATE_AT and not self._given:
             # A few shapes cannot tell a small shift from another vowel, so only a clear one is believed.
             found = anatomy.locate(outlines, self._fan, seconds)
-            clear = found.shift.moved and self._shapes > 1
-            self._mount(found if clear or self._count == LOCATE_AT[-1] else UNMOVED)
+            self._mount(found if found.shift.moved and self._shapes > 1 else UNMOVED)
         elif self._count > LOCATE_AT[-1] and self._count >= self._follow_at:
             some = outlines[evenly(len(outlines), 40)]
             self._mount(anatomy.follow(some, self._fan, seconds, self.mounting.pose, (2, 0.1)))
