@@ -113,7 +113,7 @@ def click(site: Installation) -> Iterator[tuple[str, float]]:
         "page: ultrasound frames": "/takes/{}/chunk?kind=ultrasound",
         "page: query": f"/query/?q={QUERY}",
         "page: speech": f"/speakers/{speaker}/speech/",
-        "page: experiments": f"/speakers/{speaker}/evaluate/",
+        "page: experiments": f"/speakers/{speaker}/experiments/",
         "page: live": f"/speakers/{speaker}/live/",
         "page: export": "/export/",
         **{f"API: {name}": f"/api/{name}/" for name in ("speakers", "sessions", "takes", "labels", "verdicts", "jobs")},

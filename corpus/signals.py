@@ -1,4 +1,4 @@
-"""How this app tells the ones above it of a change. All are sent inside the transaction that makes the change."""
+"""How this app tells the ones above it of a change. A change is told inside the transaction that makes it."""
 
 from django.dispatch import Signal
 
@@ -10,5 +10,3 @@ labels_changed = Signal()
 speaker_erasing = Signal()
 # role ("web", "fast" or "slow"): a long-lived process has started, and may load what it will need. No transaction.
 process_started = Signal()
-# job: its function has returned or raised. Not in a transaction.
-job_ended = Signal()

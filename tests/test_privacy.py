@@ -42,11 +42,14 @@ ABOUT_ONE = [
     (RATERS, RATERS, "speech-words"),
     (STUDENTS, NOBODY, "job versions version api-jobs-detail api-speakers-versions api-speakers-coverage"),
     (STUDENTS, CARERS, "api-speakers-in-use"),
+    (STUDENTS, NOBODY, "evaluate evaluate-json evaluate-csv"),
+    (NOBODY, STUDENTS, "evaluate-start evaluate-cancel api-speakers-evaluate"),
+    (NOBODY, RATERS, "api-speakers-align api-speakers-suggest api-speakers-pronunciation api-speakers-dictionary"),
     (CARERS, NOBODY, "record live live-prompts take-clip session-setup-preview"),
     (CARERS, CARERS, "speaker-details session-details session-setup api-sessions-equipment"),
     (NOBODY, CARERS, "speaker-erase adapt version-use version-follow job-cancel job-retry speech-voice"),
     (NOBODY, CARERS, "live-takes live-fan live-delay"),
-    (NOBODY, CARERS, "api-speakers-adapt api-jobs-cancel api-jobs-retry"),
+    (NOBODY, CARERS, "api-speakers-adapt api-speakers-voice api-jobs-cancel api-jobs-retry"),
     (OWNER, NOBODY, "audit reference-download frozen frozen-download api-corpora-audit api-frozen-results-download"),
     (OWNER, OWNER, "corpus api-corpora-members api-speakers-reference"),
     (OWNER, OWNER, "api-frozen-results-detail"),
@@ -106,6 +109,8 @@ def things(owner, patient):
     take, about = Utterance.objects.get(), {"corpus": patient.corpus, "speaker": patient, "user": owner}
     file = StoredFile.objects.first()
     ModelVersion.objects.create(speaker=patient, number=1, file=file, method="default", seconds=0, takes=[])
+    no_scores = {part: {} for part in ("cross_validation", "learning_curve", "unseen_phones", "columns", "speech")}
+    Job.objects.create(kind="evaluate", state="done", result=no_scores, **about)
     tokens.create(owner, "script")
     saved, frozen = keeping.save_query(owner, "n", "[]").pk, keeping.freeze(owner, "n", "[]", Wanted()).pk
     return {

@@ -18,7 +18,6 @@ from corpus.errors import Refusal, Shortage
 from corpus.jobs.kinds import Cancelled, Kind, Run, named
 from corpus.jobs.queueing import LONGEST_DELAY, describe
 from corpus.models import Corpus, Job, Speaker
-from corpus.signals import job_ended
 
 State = Job.State
 Show = Callable[[float, str], None]
@@ -121,7 +120,6 @@ def _execute(run: Run, arguments: dict[str, Any]) -> None:
     except Exception as error:
         log.exception("Job %d failed", job.pk)
         _end(job, State.FAILED, f"Sagittal met a fault of its own ({type(error).__name__}); the log says where.")
-    job_ended.send(None, job=job)
 
 
 def _end(job: Job, state: str, message: str) -> None:

@@ -1,5 +1,7 @@
 """In Chromium, against real workers."""
 
+import re
+
 from playwright.sync_api import expect
 
 from benchmarks.accessibility import serious_violations
@@ -52,7 +54,7 @@ def test_from_an_empty_database_to_a_moving_tongue_a_report_and_erasure(
         mark_valid(number)
     expect(page.locator("#saved")).to_have_text("✓ Saved")
     page.goto(own_page)
-    expect(page.get_by_text("of valid speech, from 15 takes")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"of valid speech, from (\d+ of )?15 takes"))).to_be_visible()
     expect(page.get_by_role("heading", name="Sounds that still lack a usable take")).to_be_visible()
     before = page.get_by_role("heading", name="Model: version").inner_text()
 
@@ -60,7 +62,7 @@ def test_from_an_empty_database_to_a_moving_tongue_a_report_and_erasure(
     mark_valid(16)
     expect(page.locator("#saved")).to_have_text("✓ Saved")
     page.goto(own_page)
-    expect(page.get_by_text("of valid speech, from 16 takes")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"of valid speech, from (\d+ of )?16 takes"))).to_be_visible()
     expect(page.get_by_role("heading", name="Model: version")).not_to_have_text(before)
     expect(page.get_by_text("from the reference's")).to_be_visible()
     accessible()
