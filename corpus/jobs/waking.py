@@ -1,12 +1,13 @@
 """Waking the workers, from a thread of its own so that no click waits for the broker.
 
-Commands send nothing. Each worker looks once a second for work that nobody was told of, or whose process has died.
+Commands send nothing. An idle worker looks by itself for work that nobody was told of, or whose process has died.
 """
 
 import logging
 import queue as queues
 import threading
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import close_old_connections
 from django.utils import timezone
@@ -37,15 +38,16 @@ def _send(wanted: queues.SimpleQueue[str], watch: str) -> None:
     while True:
         names = set()
         with suppress(queues.Empty):
-            names.add(wanted.get(timeout=1))
+            names.add(wanted.get(timeout=0.1 if watch == "fast" else 1))
             while True:
                 names.add(wanted.get_nowait())
         try:
-            if watch and not names:
+            if watch and not names and not busy.is_set():
                 close_old_connections()
                 running.recover()
-                due = Job.objects.filter(state=Job.State.QUEUED, queue=watch, due__lte=timezone.now())
-                if not busy.is_set() and due.exists():
+                soon = timezone.now() + timedelta(seconds=1)
+                due = Job.objects.filter(state=Job.State.QUEUED, queue=watch, due__lte=soon)
+                if due.exists():
                     names.add(watch)
             for name in names:
                 work.apply_async([name], queue=name)
