@@ -28,7 +28,8 @@ class Child:
             stdin=subprocess.PIPE,
             pass_fds=self.descriptors,
             env=ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,
+            # Out of Ctrl-C's reach, but in our session: Linux weighs `nice` only within one.
+            process_group=0,
         )
 
 

@@ -18,7 +18,7 @@ def main(queue: str) -> None:
     from corpus.project.celery import app
     from corpus.signals import process_started
 
-    os.nice(5 if queue == "fast" else 15)  # clicks and live feedback come first
+    os.nice(10 if queue == "fast" else 19)  # clicks and live feedback come first
     if queue == "slow":
         threading.Thread(target=keep_tidy, daemon=True).start()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
