@@ -1,0 +1,83 @@
+"""Makes this release's small home, once, as it is released: `python -m tests.releases.make VERSION`."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.installation import Installation
+from modeling.demo import lab
+
+PROMPTS = {"a", "i", "ou", "ata", "aka", "asa", "iti", "iki", "ala", "ana", "outou", "isi"}
+PEOPLE = """
+from annotation.verdicts import Judgement, record
+from corpus import jobs
+from corpus.accounts import members
+from research import keeping, tokens
+from research.results import Wanted
+members.invite(None, Corpus.objects.get(), "therapist", "therapist")
+user, child = User.objects.get(), Speaker.objects.get(code="DEMO-CHILD")
+child.therapists.add(user)
+record(user, [Judgement(Utterance.objects.get(session__speaker=child, prompt="aka").pk, "mispronounced", note="fronted")])
+keeping.save_query(user, "Stops", "[stop]")
+jobs.finish(Job.objects.all())
+keeping.freeze(user, "Stops", "[stop]", Wanted())
+tokens.create(user, "script")
+jobs.finish(Job.objects.all())
+"""
+
+
+def contents(site, out):
+    """What a user can get back from a home. Later releases may add columns, but must give these values."""
+    site.run("export", out)
+    tongue = site.json("query", '[t] where speaker="DEMO-CHILD"', "--measures", "coils")
+    counts = "import json; print(json.dumps({m.__name__: m.objects.count() for m in (%s)}))"
+    tables = "User, Utterance, Label, Verdict, Suggestion, ModelVersion, Measurement, SavedQuery, FrozenPart, Token"
+    return {
+        "rows": json.loads(site.python(counts % tables)),
+        "tongue": tongue,
+        "labels": (out / "DEMO-CHILD/visit-1" / sorted(p.name for p in out.glob("DEMO-CHILD/*/*"))[0]).read_text(
+            "utf-8"
+        ),
+    }
+
+
+def shrink(folder):
+    """Keeps a few prompts, and a quarter of their frames' pixels."""
+    for prompt in folder.glob("recordings/*/*/File???.txt"):
+        stem = prompt.with_suffix("")
+        if prompt.read_text(encoding="utf-8").splitlines()[0] not in PROMPTS or stem.parent.name == "visit-2":
+            for file in stem.parent.glob(f"{stem.name}*"):
+                file.unlink()
+        elif (scan := stem.with_suffix(".ult")).exists():
+            (np.fromfile(scan, np.uint8).reshape(-1, 64, 128)[::2, ::2, ::2] & 0xF0).tofile(scan)
+            parameters = Path(f"{stem}US.txt")
+            values = dict(line.split("=") for line in parameters.read_text().split())
+            values |= {"NumVectors": 32, "PixPerVector": 64, "ZeroOffset": 8, "Angle": 0.066, "PixelsPerMm": 0.8}
+            parameters.write_text("".join(f"{k}={v}\n" for k, v in (values | {"FramesPerSec": 30}).items()))
+    header, *rows = (folder / "verdicts.csv").read_text(encoding="utf-8").splitlines()
+    rows = [row for row in rows if (folder / "recordings").joinpath(*row.split(",")[:3]).with_suffix(".ult").exists()]
+    (folder / "verdicts.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+
+
+def main(version):
+    with tempfile.TemporaryDirectory() as scratch, Installation(Path(scratch, "home")) as site:
+        folder, target = Path(scratch), Path(__file__).with_name(version)
+        lab.write(folder)
+        shrink(folder)
+        site.run("import", folder / "recordings", "--corpus", "Simulated")
+        site.run("verdicts", folder / "verdicts.csv")
+        site.run("reference", lab.REFERENCE)
+        site.python(PEOPLE)
+        Path(f"{target}.json").write_text(json.dumps(contents(site, folder / "out"), ensure_ascii=False, indent=1))
+        for name in ("cache", "locks", "tmp"):
+            shutil.rmtree(site.home / name, ignore_errors=True)
+        (site.home / "secret-key").unlink()
+        shutil.make_archive(str(target), "xztar", site.home)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
