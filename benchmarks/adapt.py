@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -71,6 +72,7 @@ def run(report: Report) -> None:
         _judge(report, home, CASES[0])
         _speed(report, home, _baseline(report, corpus, SESSIONS["M1"]))
         _accuracy(report, home)
+        _wrong_takes(report, home)
         _judge(report, home, CASES[0])
         home.run("adapt", "M1")
         _one_more_verdict(report, home)
@@ -136,6 +138,30 @@ def _accuracy(report: Report, home: Installation) -> None:
         report.figure(
             f"`--method ic-gmr`: {speaker}, share of the baseline's", ours_mm / theirs_mm, peer=peer, at_most=1.15
         )
+
+
+def _wrong_takes(report: Report, home: Installation) -> None:
+    """Eighteen of the child's valid takes, alone and with two of her mispronounced ones, in five seeded draws."""
+    header, *rows = report.proving("score.py", _corpus(report, 60), "verdicts").splitlines()
+    known = dict(row.rsplit(",", 1) for row in rows if row.startswith("C1,baseline,"))
+    right, wrong = ([take for take in known if known[take] == value] for value in ("valid", "mispronounced"))
+
+    def error(valid: list[str]) -> float:
+        table = [f"{take},{'valid' if take in valid else 'mispronounced'}" for take in known]
+        (path := report.scratch / "verdicts.csv").write_text("\n".join([header, *table]), encoding="utf-8")
+        home.run("verdicts", path)
+        return _score(report, home, "C1", SESSIONS["C1"])["faithful_mm"]
+
+    rises, found = [], []
+    for draw in map(random.Random, range(1 if report.quick else 5)):
+        good, bad = draw.sample(right, min(18, len(right))), draw.sample(wrong, 2)
+        clean = error(good)
+        rises.append(100 * (error(good + bad) / clean - 1))
+        suspects = home.json("adapt", "C1")["suspect"]
+        found += ["/".join(take.split(",")[1:]) in suspects for take in bad]
+    mean = f"mean {statistics.mean(rises):.1f}%"
+    report.figure("Two wrong takes in twenty: worst rise in error", max(rises), "%", peer=mean, at_most=10)
+    report.figure("Two wrong takes in twenty: pointed out", sum(found), peer=f"of {len(found)}", at_least=len(found))
 
 
 def _speed(report: Report, home: Installation, baseline: Scores) -> None:
