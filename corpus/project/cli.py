@@ -1,10 +1,13 @@
 """The `sagittal` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 
 from corpus.errors import Refusal
+from corpus.project.launcher import ONE_THREAD
 
 # These neither need the database nor may create it.
 WITHOUT_DATABASE = {"help", "version", "check", "inspect", "makemigrations", "migrate", "restore"}
@@ -12,9 +15,13 @@ WITHOUT_DATABASE = {"help", "version", "check", "inspect", "makemigrations", "mi
 
 def main() -> None:
     os.umask(0o077)
+    # Most of a command's objects are its imports, which the collector would keep walking, and again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):  # IPA must survive any locale and any pipe
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ.update(ONE_THREAD | os.environ)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "corpus.project.settings")
     try:
         run(sys.argv[1:])

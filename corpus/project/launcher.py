@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from corpus.errors import Refusal
 
-# There are as many busy processes as cores, so more threads in each would only fight.
+# Our matrices are small and other processes want the cores, so more threads of BLAS would only fight.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
