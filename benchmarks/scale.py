@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +27,14 @@ from benchmarks.clinic import pages
 child = Speaker.objects.get(code={lab.CHILD!r})
 takes = Utterance.objects.filter(session=child.sessions.earliest("pk")).order_by("pk").values_list("pk", flat=True)
 print(json.dumps([pages(child), child.pk, list(takes)]))
+"""
+# A child's peak memory starts at its parent's, so each command is started by a process that holds next to nothing.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
 """
 Cost = tuple[float, float]  # seconds, and peak MB
 
@@ -91,15 +100,12 @@ def measure(folder: Path) -> tuple[dict[str, Cost], dict[str, float]]:
 
 
 def cost(site: Installation, *arguments: Any) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        site.command(*arguments), env=site.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"sagittal {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [sys.executable, "-S", "-c", METER, *site.command(*arguments)]
+    done = subprocess.run(command, env=site.env, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"sagittal {arguments[0]} failed: {done.stderr}")
+    took, kilobytes = map(float, done.stdout.split())
+    return took, kilobytes / 1024
 
 
 def click(site: Installation) -> Iterator[tuple[str, float]]:
