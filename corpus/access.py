@@ -10,6 +10,7 @@ from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 from django.utils.functional import SimpleLazyObject
 
 from corpus import audit
@@ -134,7 +135,7 @@ def _admit(request: HttpRequest, right: Can, speaker: Speaker | None, thing: Mod
 
 
 def get_speaker(request: HttpRequest, pk: int, right: Can = Can.VIEW) -> Speaker:
-    """The speaker for a view, or a 403 or 404. This and the next two also feed the audit log."""
+    """The speaker for a view, or a 403 or 404. This and the next three also feed the audit log."""
     speaker = Speaker.objects.select_related("corpus").filter(pk=pk).first()
     return _admit(request, right, speaker, speaker)
 
@@ -147,6 +148,14 @@ def get_session(request: HttpRequest, pk: int, right: Can = Can.VIEW) -> Session
 def get_take(request: HttpRequest, pk: int, right: Can = Can.VIEW) -> Utterance:
     take = Utterance.objects.select_related("session__speaker__corpus").filter(pk=pk).first()
     return _admit(request, right, take.session.speaker if take else None, take)
+
+
+def get_job(request: HttpRequest, pk: int, to_control: bool = False) -> Job:
+    job = get_object_or_404(jobs(request.user).select_related("speaker", "corpus"), pk=pk)
+    if to_control and not controls(request.user, job):
+        raise PermissionDenied
+    audit.note(request, job.speaker or job.corpus, job)
+    return job
 
 
 def get_corpus(request: HttpRequest, pk: int, right: Can = Can.VIEW) -> Corpus:

@@ -1,5 +1,6 @@
 """The log of who viewed, changed and exported what."""
 
+import time
 from collections.abc import Callable, Iterable
 
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
@@ -26,10 +27,19 @@ def record(
     )
 
 
-def note(request: HttpRequest, speaker: Speaker, thing: Model, exported: bool = False) -> None:
+def viewed(user: AbstractBaseUser | AnonymousUser | None, what: str, about: Iterable[Speaker | Corpus]) -> None:
+    """Records a view, leaving out those of whom this process has just recorded the same one."""
+    key, now = f"viewed:{user.pk if user else ''}:{what.replace(' ', ':')}", time.time()
+    recent = {one: at for one, at in cache.get(key, {}).items() if at > now - REPEAT_SECONDS}
+    if fresh := {name: one for one in about if (name := (one._meta.model_name, one.pk)) not in recent}:
+        record(user, Action.VIEWED, what, fresh.values())
+        cache.set(key, recent | dict.fromkeys(fresh, now), REPEAT_SECONDS)
+
+
+def note(request: HttpRequest, about: Speaker | Corpus, thing: Model, exported: bool = False) -> None:
     """Has the request logged as touching `thing`, if it succeeds."""
     kind = {"utterance": "take"}.get(str(thing._meta.model_name), thing._meta.model_name)
-    request.META.setdefault("sagittal.audit", {})[f"{kind} {thing.pk}"] = (speaker, exported)
+    request.META.setdefault("sagittal.audit", {})[f"{kind} {thing.pk}"] = (about, exported)
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -38,12 +48,13 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
         if response.status_code >= 400 or request.META.get("sagittal.refused"):
             return response
         route = request.resolver_match.url_name if request.resolver_match else ""
-        for what, (speaker, exported) in request.META.get("sagittal.audit", {}).items():
+        for what, (about, exported) in request.META.get("sagittal.audit", {}).items():
             if exported or request.method not in ("GET", "HEAD"):
                 action = Action.EXPORTED if exported else Action.CHANGED
-                record(request.user, action, f"{what} ({route})", Speaker.objects.filter(pk=speaker.pk))
-            elif cache.add(f"viewed:{request.user.pk}:{speaker.uid}:{what.replace(' ', ':')}", True, REPEAT_SECONDS):
-                record(request.user, Action.VIEWED, what, [speaker])
+                unless_erased = type(about).objects.filter(pk=about.pk)
+                record(request.user, action, f"{what} ({route})", unless_erased)
+            else:
+                viewed(request.user, what, [about])
         return response
 
     return log
