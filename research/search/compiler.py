@@ -5,10 +5,11 @@ A test on text becomes a list of the stored values that pass it, so the database
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Exists, Q, QuerySet
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import GreaterThan, LessThan
 
 from corpus import labels, phones
@@ -60,7 +61,10 @@ class Compiler:
         # Every take may have a prompt of its own, so only the prompts that are left in the end are tried.
         last = [part for part in parts if isinstance(part, tree.Test) and _is_own_prompt(part)]
         rows, sessions = self._units(query), frozenset(self.scope.visits)
-        for part in self._all([part for part in parts if part not in last]):
+        timed = [part for part in parts if isinstance(part, tree.Test) and _is_time_nearby(part)]
+        for path in dict.fromkeys(test.ref.path for test in timed):
+            rows = rows.filter(self._nearby(path[0], [test for test in timed if test.ref.path == path]))
+        for part in self._all([part for part in parts if not (part in last + timed or _implied(part, timed))]):
             if isinstance(part, Among) and part.column == "session":
                 sessions &= part.values
             else:
@@ -81,6 +85,14 @@ class Compiler:
         return Label.objects.filter(
             tier__in=tiers, role__in=set(tiers.values_list("role", flat=True).order_by().distinct())
         )
+
+    def _nearby(self, step: str, tests: list[tree.Test]) -> Exists:
+        """Tests on the times of a neighbour or the word, put so that the hit is read from the index alone."""
+        rows = Label.objects.filter(*(_times(replace(test, ref=replace(test.ref, path=()))) for test in tests))
+        if step == "word":
+            return Exists(rows.filter(OneOf("session", self.scope.visits), role=Role.WORDS, pk=OuterRef("word")))
+        back = {"previous" if step == "next" else "next": OuterRef("pk")}
+        return Exists(rows.filter(utterance=OuterRef("utterance"), role=OuterRef("role"), **back))
 
     def _all(self, parts: Sequence[tree.Condition]) -> list[Among | Q]:
         compiled = [self._compile(part) for part in parts if not _implied(part, parts)]
@@ -148,6 +160,12 @@ class Compiler:
 
 def _is_own_prompt(test: tree.Test) -> bool:
     return test.ref.field.name == "prompt" and not test.ref.path
+
+
+def _is_time_nearby(test: tree.Test) -> bool:
+    """SQLite is quicker with the plain join."""
+    nearby = test.ref.path in (("previous",), ("next",), ("word",))
+    return nearby and test.ref.field.kind == Kind.SECONDS and connection.vendor == "postgresql"
 
 
 def _exists(path: tree.Path) -> Q:
