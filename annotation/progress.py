@@ -1,18 +1,35 @@
 """Counting a speaker's right and wrong phones, visit by visit. A bad recording is never counted."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from annotation import enrollment
 from annotation.core import rule
 from annotation.core.scoring import Outcome, Score, Tally
 from annotation.models import Span
-from corpus.models import Label, Speaker, Utterance
+from corpus.models import Label, Session, Speaker, Utterance
 
 _OUTCOMES: dict[str, Outcome] = {rule.VALID: "right", rule.MISPRONOUNCED: "wrong"}
 _UNCUT = Q(trim_start=None, trim_end=None, masks=[])
+
+
+def visits(speaker: Speaker, among: Collection[int]) -> list[Session]:
+    """By date and then by name, with "visit2" before "visit10"."""
+
+    def order(visit: Session) -> tuple:
+        return visit.date is None, visit.date, re.sub(r"\d+", lambda digits: digits[0].zfill(20), visit.name.casefold())
+
+    return sorted(speaker.sessions.filter(pk__in=among), key=order)
+
+
+def unlabelled(speaker: Speaker) -> QuerySet[Utterance]:
+    """The valid or mispronounced takes of which no sound can be counted: no label and no table names one."""
+    labelled = Exists(Label.objects.filter(utterance=OuterRef("pk"), phone__isnull=False))
+    named = Exists(Span.objects.filter(utterance=OuterRef("pk")).exclude(verdict="").exclude(target=""))
+    return Utterance.objects.filter(~labelled, ~named, session__speaker=speaker, verdict__in=_OUTCOMES)
 
 
 def whole_takes(speaker: Speaker) -> dict[int, Score]:
@@ -41,7 +58,10 @@ def tallies(speaker: Speaker) -> list[Tally]:
         spans[span.utterance_id].append(span)
     for one in others.only("session", "verdict", "duration", "trim_start", "trim_end", "masks"):
         counts.update((one.session_id, *phone) for phone in _outcomes(one, labels[one.pk], spans[one.pk]))
-    return [Tally(*key, count) for key, count in counts.items()]
+    # Where only the errors are named and the valid takes have no labels, a child would score 0% whatever they said.
+    unseen = set(unlabelled(speaker).filter(verdict=rule.VALID).values_list("session", flat=True))
+    unseen -= {visit for visit, _, _, outcome in counts if outcome == "right"}
+    return [Tally(*key, count) for key, count in counts.items() if key[0] not in unseen]
 
 
 def _outcomes(take: Utterance, labels: list[list], spans: list[Span]) -> Iterator[tuple[str, str, Outcome]]:
@@ -50,17 +70,18 @@ def _outcomes(take: Utterance, labels: list[list], spans: list[Span]) -> Iterato
     if take.verdict in _OUTCOMES:
         named = any(span.verdict == rule.MISPRONOUNCED for span in spans)
         unjudged = "right" if named or take.verdict == rule.VALID else "suspect"
+    verdicts = {span.label_id: span.verdict for span in spans}
+    phones = [(verdicts.get(label), *facts) for label, *facts in labels]
     if not labels:  # a table may name its targets
-        labels = [[None, (span.start + span.end) / 2, span.target, ""] for span in spans if span.target]
-    own = {span.label_id: span for span in spans if span.label_id}
-    for label, middle, sound, position in labels:
+        phones = [(span.verdict, (span.start + span.end) / 2, span.target, "") for span in spans if span.target]
+    for own, middle, sound, position in phones:
         if any(start <= middle < end for start, end in cut):
             continue
         over = [span.verdict for span in spans if span.start <= middle < span.end]
         if rule.BAD_RECORDING in over:
             continue
-        if label in own:
-            outcome = _OUTCOMES.get(own[label].verdict)
+        if own:
+            outcome = _OUTCOMES.get(own)
         elif over:  # inside a judged word or stretch
             outcome = "suspect" if rule.MISPRONOUNCED in over else _OUTCOMES.get(over[0])
         else:

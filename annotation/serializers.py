@@ -11,6 +11,7 @@ from rest_framework import serializers
 from rest_framework.fields import BooleanField, CharField, ChoiceField, Field, FloatField, IntegerField
 
 from annotation import queues, verdicts
+from annotation.core import rule
 from annotation.editing import labels, takes
 from corpus.errors import Refusal
 from corpus.models import Utterance
@@ -24,7 +25,7 @@ JUDGEMENT: Fields = {
     "value": CharField(),
     "key": CharField(),
     "kind": ChoiceField(["rating", "settlement", "table"], default="rating"),
-    "source": ChoiceField(["", "suggestion"], default=""),
+    "source": ChoiceField(["", rule.ACCEPTED], default=""),
     **{name: Id(allow_null=True, default=None) for name in ("span", "label")},
     **{name: FloatField(allow_null=True, default=None) for name in ("start", "end")},
     **{name: Text(default="") for name in ("produced", "error", "note", "undoes")},

@@ -63,7 +63,8 @@ def _judged(history: list[Verdict], me: str) -> dict[str, Any]:
 
     def shown(verdict: Verdict) -> dict[str, Any]:
         fields = ("rater", "kind", "value", "produced", "error", "note", "at")
-        return {name: getattr(verdict, name) for name in fields} | {"mine": verdict.rater == me}
+        facts = {"mine": verdict.rater == me, "accepted": verdict.source == rule.ACCEPTED}
+        return {name: getattr(verdict, name) for name in fields} | facts
 
     return {
         "verdict": value,

@@ -7,14 +7,19 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TypeVar
 
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
 from annotation import verdicts
 from annotation.core import rule
 from annotation.verdicts import Judgement
-from corpus import access
+from corpus import access, audit
 from corpus.errors import Refusal
+from corpus.formats.files import MEGABYTE
 from corpus.formats.tables import Row, column_key, parse_table
 from corpus.models import Corpus, Session, Speaker
 
+UPLOAD_LIMIT = 8 * MEGABYTE
 REQUIRED = ("speaker", "session", "take", "verdict")
 OPTIONAL = ("start", "end", "target", "produced", "error", "note", "rater")
 HEADINGS = {
@@ -46,6 +51,12 @@ class Outcome:
         return "; ".join(parts) + "."
 
 
+def import_upload(user: access.Who, file: UploadedFile, corpus: Corpus | None) -> Outcome:
+    if (file.size or 0) > UPLOAD_LIMIT:
+        raise Refusal(f"{file.name} is larger than {UPLOAD_LIMIT // MEGABYTE} MB: split it, or use the command.")
+    return import_table(user, file.read(), str(file.name), corpus)
+
+
 def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None = None) -> Outcome:
     rows = parse_table(data, name, REQUIRED, OPTIONAL, HEADINGS)
     filled = [row for row in map(_without_gaps, rows) if row["verdict"]]
@@ -63,7 +74,9 @@ def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None
         earlier, first = seen.setdefault((take, given.start, given.end, given.rater), (row, given))
         if first.value != given.value:
             raise row.refusal(f"it says {given.value}, but row {earlier.line} says {first.value} of the same item")
-    added = len(verdicts.record(user, [given for _, given in seen.values()]))
+    with transaction.atomic():
+        added = len(verdicts.record(user, [given for _, given in seen.values()]))
+        audit.record(user, audit.Action.CHANGED, "verdicts (table)", finder.sessions)
     return Outcome(added, len(filled) - added, len(rows) - len(filled), list(finder.sessions))
 
 

@@ -22,6 +22,7 @@ from corpus.models import Label, Session, Speaker, Utterance
 BATCH = 2000  # takes in memory at once
 NOTE_LIMIT = 2000
 COMMAND_LINE = "(command line)"
+NOT_YOURS = "That take is not there, or is not yours to judge."
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,7 @@ def _open(user: access.Who, ids: list[int]) -> list[_Sheet]:
     allowed = access.takes(user, access.Can.JUDGE).filter(pk__in=ids).select_for_update(of=["self"], no_key=True)
     takes = list(allowed.order_by("pk").only("session", "duration", "verdict"))
     if len(takes) < len(ids):
-        raise Refusal("That take is not there, or is not yours to judge.")
+        raise Refusal(NOT_YOURS)
     sighted = set(Session.objects.filter(speaker__in=unblinded(user), utterances__in=ids).values_list("pk", flat=True))
     sheets = {take.pk: _Sheet(take, blind=take.session_id not in sighted) for take in takes}
     labels = Label.objects.filter(utterance__in=ids, phone__isnull=False)

@@ -16,6 +16,7 @@ from typing import Protocol, TypeVar
 VALID, MISPRONOUNCED, BAD_RECORDING = "valid", "mispronounced", "bad-recording"
 CANNOT_JUDGE, WITHDRAWN, DISPUTED = "cannot-judge", "withdrawn", "disputed"
 VOTES = (VALID, MISPRONOUNCED, BAD_RECORDING)
+ACCEPTED = "suggestion"  # the source of a verdict with which a rater accepted the machine's guess
 
 
 class Kind(StrEnum):

@@ -75,7 +75,7 @@ class Verdict(models.Model):
     at = models.DateTimeField(default=timezone.now)
     key = models.CharField(max_length=64)  # chosen by the sender, so that sending twice adds nothing
     undoes = models.CharField(max_length=64, blank=True)  # the key of the verdict that this one takes back
-    source = models.CharField(max_length=64, blank=True)  # a table's checksum, or "suggestion" if one was accepted
+    source = models.CharField(max_length=64, blank=True)  # a table's checksum, or `rule.ACCEPTED`
 
     objects = AppendOnly.as_manager()
 

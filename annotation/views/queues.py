@@ -14,7 +14,7 @@ from annotation.core import rule
 from annotation.models import Queue, Rating, Span
 from annotation.queues import Selection, Worklist
 from annotation.serializers import Id, reader
-from annotation.verdicts import rater_name
+from annotation.verdicts import NOT_YOURS, rater_name
 from annotation.views.workbench import workbench
 from corpus import access
 from corpus.access import Can
@@ -86,7 +86,7 @@ def place(request: HttpRequest) -> HttpResponse:
     stopped = reader({"take": Id(), "label": Id(default=0)})(serializers.body(request))
     take = access.takes(request.user, Can.JUDGE).filter(pk=stopped["take"]).first()
     if take is None:
-        raise Refusal("That take is not there, or is not yours to judge.")
+        raise Refusal(NOT_YOURS)
     Worklist(request.user, serializers.selection(request)).stop_at(take, stopped["label"] or None)
     return JsonResponse({})
 

@@ -23,8 +23,7 @@ def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
     sounds = sorted({tally.sound for tally in tallies})
     chosen = [sound for sound in sounds if sound in request.GET.getlist("sound")]
     targets = chosen or scoring.likely_targets(tallies)
-    judged = {tally.visit for tally in tallies} | takes.keys()
-    visits = [visit for visit in speaker.sessions.all() if visit.pk in judged]
+    visits = progress.visits(speaker, {tally.visit for tally in tallies} | takes.keys())
     charts = [Chart(f"/{sound}/", visits, scoring.scores(tallies, [sound])) for sound in targets]
     if len(targets) > 1:
         charts.insert(0, Chart("All target sounds", visits, scoring.scores(tallies, targets)))
@@ -37,6 +36,7 @@ def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
         "targets": targets,
         "guessed": not chosen,
         "suspects": sum(tally.phones for tally in tallies if tally.outcome == "suspect" and tally.sound in targets),
+        "unlabelled": progress.unlabelled(speaker).count(),
         "goal": scoring.GOAL,
         "may_judge": access.allows(request.user, Can.JUDGE, speaker),
     }

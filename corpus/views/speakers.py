@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from corpus import access
+from corpus import access, audit
 from corpus.access import Can
 from corpus.models import Utterance
 
@@ -27,6 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
             unreviewed=Count("pk", filter=Q(verdict="")),
         )
     )
+    audit.viewed(request.user, "list of speakers", {speaker.corpus for speaker in page})
     by_speaker = {row["session__speaker"]: row for row in counts}
     rows = [(speaker, by_speaker.get(speaker.pk), access.is_blind(request.user, speaker.corpus)) for speaker in page]
     corpora = access.corpora(request.user, Can.CARE).filter(simulated=False)
@@ -38,7 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def session(request: HttpRequest, pk: int) -> HttpResponse:
     session = access.get_session(request, pk)
-    takes = session.utterances.order_by("pk").prefetch_related("streams")
+    takes = session.utterances.order_by("pk").prefetch_related("streams", "tiers")
     context = {
         "session": session,
         "speaker": session.speaker,

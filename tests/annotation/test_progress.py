@@ -71,3 +71,25 @@ def test_the_report_by_sound_position_and_visit(add_take, speaker, session, memb
     expected = {session.pk: Score(1, 2), later.pk: Score(1, 1)}
     assert (sound.title, sound.scores, whole.scores["all"]) == ("/k/", {"all": expected, "initial": expected}, expected)
     assert "✓ 100%" in response.text
+
+
+def test_a_table_can_name_the_sound_in_a_take_with_no_labels(add_take, speaker):
+    judge(add_take(tiers=()), "mispronounced", "mispronounced", K | {"target": "k"})
+    assert outcomes(speaker) == "k:wrong"
+
+
+def test_errors_alone_do_not_score_a_visit_whose_valid_takes_have_no_labels(add_take, speaker, member):
+    judge(add_take("a", tiers=()), "mispronounced", "mispronounced", K | {"target": "k"})
+    judge(add_take("b", tiers=()), "valid")
+    response = member("owner").get(f"/speakers/{speaker.pk}/progress/")
+    assert [chart.title for chart in response.context["charts"]] == ["Whole takes marked valid"]
+    assert "1 judged take has no phone labels" in response.text
+    judge(add_take("c", tiers=()), "valid", "valid", K | {"target": "k"})
+    assert outcomes(speaker) == "k:right k:wrong"
+
+
+def test_visits_go_by_date_and_then_by_their_numbers(add_take, speaker, member):
+    for name, date in (("visit10", None), ("Visit2", None), ("z", "2026-01-01"), ("a", "2026-02-01")):
+        judge(add_take(session=speaker.sessions.create(name=name, date=date)), "valid")
+    (chart,) = member("owner").get(f"/speakers/{speaker.pk}/progress/").context["charts"]
+    assert [visit.name for visit in chart.visits] == ["z", "a", "Visit2", "visit10"]

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from annotation import outbox, queues, verdicts
@@ -77,6 +80,7 @@ def test_a_blind_rater_learns_nothing_of_others_or_of_the_machine(takes, corpus,
     send(blind, {"take": take.pk, "value": "valid", "key": "k"})
     guess(take, "bad-recording", 0.9)
     guess(takes[1], "valid", 0.1)
+    owner = member("owner")
     take.tiers.update(doubt="The sound fits poorly.")
     state = blind.get(f"/takes/{take.pk}/state")
     assert (state.json()["judged"]["verdict"], state.json()["spans"]) == ("valid", [])
@@ -84,9 +88,10 @@ def test_a_blind_rater_learns_nothing_of_others_or_of_the_machine(takes, corpus,
     assert [opened(blind, query)[0] for query in ("only=disputed", "only=unreviewed", "doubtful=1")] == [[], [], []]
     assert blind.get("/review/queue/acceptable").json()["items"] == []
     assert "somebody" not in blind.get("/review/agreement/").text
+    assert ["fits poorly" in one.get(take.session.get_absolute_url()).text for one in (blind, owner)] == [False, True]
     assert "Settle" not in blind.get("/review/").text
     assert {blind.get(url).status_code for url in (f"/speakers/{speaker.pk}/progress/", "/review/upload/")} == {403}
-    assert "blind and somebody" in member("owner").get("/review/agreement/").text
+    assert "blind and somebody" in owner.get("/review/agreement/").text
 
 
 def test_a_refused_verdict_does_not_hold_up_the_outbox(take, member):
@@ -105,3 +110,11 @@ def test_an_outbox_is_not_sent_under_another_name(take, member):
     row = {"take": take.pk, "value": "valid", "key": "k"}
     assert send(member("owner"), row, owner=member("annotator").user).status_code == 401
     assert not Verdict.objects.exists()
+
+
+def test_the_link_to_the_machines_doubts_puts_them_first(takes, speaker, member):
+    guess(takes[2], "mispronounced", 0.9)
+    speaker.speech_results.create(kind="suggestions", summary={"mispronounced": 1, "phones": 9, "judged": 0})
+    client = member("annotator")
+    link = re.search(r'href="([^"]+)">Review these', client.get(f"/speakers/{speaker.pk}/speech/").text)[1]
+    assert client.get(html.unescape(link), follow=True).context["queue"]["items"][0][0] == takes[2].pk

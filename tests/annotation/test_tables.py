@@ -7,6 +7,7 @@ from annotation.models import Span, Verdict
 from annotation.tables import import_table
 from annotation.verdicts import Judgement
 from corpus.errors import Refusal
+from corpus.models import AuditEvent
 
 
 def load(*rows, header="speaker,session,take,verdict,start,end"):
@@ -25,6 +26,9 @@ def test_the_command_puts_verdicts_in_force_once(take, tmp_path, capsys):
     call_command("verdicts", path)
     assert capsys.readouterr().out == "2 verdicts added.\n0 verdicts added; 2 there already.\n"
     assert (in_force(take), Span.objects.get().target, Span.objects.get().verdict) == ("valid", "k", "mispronounced")
+    assert set(AuditEvent.objects.values_list("who", "what", "speaker__code")) == {
+        ("(command line)", "verdicts (table)", "C1")
+    }
 
 
 def test_a_table_as_a_spreadsheet_saves_it(take):

@@ -10,17 +10,14 @@ from corpus.management import base
 
 
 class Command(base.Command):
-    help = "Imports verdicts from a table: speaker, session, take and verdict, and start and end for one phone."
+    help = "Import verdicts on takes and phones from a table"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, help="a CSV or .xlsx file")
+        parser.add_argument("file", type=Path, help="CSV or .xlsx: speaker, session, take, verdict, [start, end]")
         self.add_corpus(parser)
         self.add_json(parser)
 
-    def handle(self, *args: Any, file: Path, corpus: str | None, json: bool, **options: Any) -> None:
+    def handle(self, *args: Any, file: Path, corpus: str | None, **options: Any) -> None:
         within = base.find_corpus(corpus) if corpus else None
         outcome = import_table(None, read_bytes(file, TEXT_LIMIT), file.name, within)
-        if json:
-            self.print_json({"added": outcome.added, "known": outcome.known, "blank": outcome.blank})
-        else:
-            self.stdout.write(str(outcome))
+        self.finish(options, str(outcome), {"added": outcome.added, "known": outcome.known, "blank": outcome.blank})
