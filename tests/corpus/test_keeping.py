@@ -3,9 +3,35 @@ import re
 import sqlite3
 import zipfile
 
+import psycopg
 import pytest
 
 from benchmarks.installation import Installation
+
+UPLOADS = """
+import io, zipfile
+from django.db import connection
+from corpus import jobs
+from corpus.importing import tasks
+from corpus.importing.uploads import Upload
+
+user, corpus, packed = User.objects.get(), Corpus.objects.get(), io.BytesIO()
+with zipfile.ZipFile(packed, "w") as archive:
+    archive.writestr("DEMO-CHILD/visit-3/take.wav", sound)
+
+def send(name, data, kind=None, speaker=""):
+    upload = Upload.start(user.pk, 0)
+    upload.write(name, 0, [data])
+    return kind and jobs.enqueue(kind, corpus, {"token": upload.token, "speaker": speaker, "session": ""}, user=user)
+
+jobs.finish(Job.objects.filter(pk=send("unconfirmed.wav", sound, tasks.plan_upload, "demo-child").pk))
+jobs.cancel(send("cancelled.zip", packed.getvalue(), tasks.import_upload))
+Job.objects.filter(pk=send("DEMO-CHILD/visit-3/failed.wav", sound, tasks.import_upload).pk).update(state="failed")
+send("DEMO-CHILD/visit-3/queued.wav", sound, tasks.import_upload)
+send("DEMO-CHILD/visit-3/never-checked.wav", sound)
+send("C2/visit-1/anothers.wav", b"kept", tasks.import_upload)
+connection.cursor().execute("ANALYZE")  # as PostgreSQL does by itself, keeping common values
+"""
 
 
 def rows(backup):
@@ -48,7 +74,20 @@ def test_verify_names_a_changed_and_a_missing_file(demo):
     assert "is missing" in done.stdout
 
 
-def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder(demo, demo_files):
+def postgresql_files(installation):
+    """The bytes of the tables, indexes and statistics, as they are on the disk."""
+    if not (url := installation.env["DATABASE_URL"]):
+        return []
+    with psycopg.connect(url, autocommit=True) as database:
+        database.execute("CHECKPOINT")
+        folder = database.execute(
+            "SELECT 'base/' || oid FROM pg_database WHERE datname = current_database()"
+        ).fetchone()
+        read = "SELECT pg_read_binary_file(%(folder)s || '/' || name) FROM pg_ls_dir(%(folder)s) AS name"
+        return [data for [data] in database.execute(read, {"folder": folder[0]}, binary=True)]
+
+
+def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder_or_the_database(demo, demo_files):
     secrets = [b"DEMO-CHILD", b"a private note", b"a private fact", b"visit-2"]
     demo.python(
         "from annotation.verdicts import *; from corpus.speakers import set_facts; from modeling import mapping\n"
@@ -59,19 +98,23 @@ def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder(demo, demo_fil
     sound = (demo_files / "recordings/DEMO-CHILD/visit-1/File001.wav").read_bytes()
     secrets += [sound[4000:4064], hashlib.sha256(sound).hexdigest().encode()]
 
+    demo.python(f"sound = {sound[:4100]!r}{UPLOADS}")
+
     def left():
-        found = set()
+        found = {secret for data in postgresql_files(demo) for secret in secrets if secret in data}
         for path in demo.home.rglob("*"):
             if path.is_file():
                 data = path.read_bytes() + str(path.relative_to(demo.home)).encode()
                 found |= {secret for secret in secrets if secret in data}
         return found
 
-    assert left() >= set(secrets[4:] if demo.env["DATABASE_URL"] else secrets)
+    assert left() == set(secrets)
     assert "--yes" in demo.run("erase", "DEMO-CHILD", check=False).stderr
     demo.run("erase", "DEMO-CHILD", "--yes")
     assert left() == set()
     assert len(list(demo.home.glob("files/*"))) == 1
+    assert [path.name for path in demo.home.glob("tmp/**/*.*")] == ["anothers.wav"]
+    assert demo.python("print(Job.objects.filter(kind='import-upload', state='queued').count())") == "1"
     assert demo.python("print(Verdict.objects.count(), ModelVersion.objects.count(), Speaker.objects.get())") == (
         "0 1 DEMO-REF"
     )
