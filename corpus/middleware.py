@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -44,9 +45,9 @@ def idle_timeout(get_response: View) -> View:
 
     def respond(request: HttpRequest) -> HttpResponse:
         if "X-Background" not in request.headers and request.user.is_authenticated:
-            minute = int(time.time() // 60)
-            if request.session.get("active") != minute:
-                request.session["active"] = minute
+            moment = int(time.time() // min(60, settings.SESSION_COOKIE_AGE / 30))  # most clicks then write nothing
+            if request.session.get("active") != moment:
+                request.session["active"] = moment
         return get_response(request)
 
     return respond

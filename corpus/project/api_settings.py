@@ -1,7 +1,8 @@
 """Settings of the REST API."""
 
-import os
 from typing import Any
+
+from corpus.project import environment
 
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -10,7 +11,7 @@ REST_FRAMEWORK: dict[str, Any] = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["research.api.policies.SignedIn"],
     "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": os.environ.get("SAGITTAL_API_RATE", "1200/minute")},
+    "DEFAULT_THROTTLE_RATES": {"user": environment.api_rate()},
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "research.api.policies.AnyAccept",

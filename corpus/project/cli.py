@@ -10,7 +10,7 @@ from corpus.errors import Refusal
 from corpus.project.launcher import ONE_THREAD
 
 # These neither need the database nor may create it.
-WITHOUT_DATABASE = {"help", "version", "check", "inspect", "makemigrations", "migrate", "restore"}
+WITHOUT_DATABASE = {"help", "check", "inspect", "makemigrations", "migrate", "restore"}
 
 
 def main() -> None:
@@ -41,6 +41,10 @@ def run(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line, get_commands, load_command_class
     from django.db import OperationalError
 
+    if arguments in (["version"], ["--version"]):
+        from importlib.metadata import distributions
+
+        return print(next((found.version for found in distributions(name="sagittal")), "not installed"))
     django.setup()
     if arguments in ([], ["help"], ["-h"], ["--help"]):
         print("usage: sagittal COMMAND [--help]\n")

@@ -15,11 +15,16 @@ def open_home() -> Path:
     home = home.expanduser().resolve()
     if any(home.glob("tmp/*")) and not (home / "secret-key").exists():  # we empty ours, and must never empty theirs
         raise Refusal(f"{home} has a tmp folder that is not Sagittal's: set SAGITTAL_HOME to a folder of its own.")
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if home.stat().st_mode & 0o077:
-        home.chmod(0o700)
-    for name in ("locks", "tmp"):
-        (home / name).mkdir(exist_ok=True)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if home.stat().st_mode & 0o077:
+            home.chmod(0o700)
+        for name in ("locks", "tmp"):
+            (home / name).mkdir(exist_ok=True)
+    except OSError as error:
+        raise Refusal(
+            f"{home} cannot be the data folder ({error.strerror}): set SAGITTAL_HOME to a folder that this user owns."
+        ) from error
     return home
 
 

@@ -5,12 +5,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
-
-from corpus.project import api_settings
+from corpus.project import api_settings, environment
 from corpus.project.home import open_home, secret_key
 
-env = environ.Env()
 HOME = open_home()
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
@@ -66,7 +63,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
-TIME_ZONE = env.str("SAGITTAL_TIME_ZONE", default="UTC")
+TIME_ZONE = environment.time_zone()
 USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -78,12 +75,12 @@ JOB_MODULES = [
     "modeling.speech.tasks",
     "research.tasks",
 ]
-REDIS_URL = env.str("REDIS_URL", default="")
+REDIS_URL = environment.redis_url()
 QUEUE_FILE = HOME / "queue.sqlite3"
 
 DATABASES: dict[str, dict[str, Any]]
-if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
+if postgresql := environment.postgresql():
+    DATABASES = {"default": postgresql | {"CONN_HEALTH_CHECKS": True}}
 else:
     DATABASES = {
         "default": {
@@ -108,7 +105,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-SESSION_COOKIE_AGE = 60 * env.int("SAGITTAL_IDLE_MINUTES", default=30)
+SESSION_COOKIE_AGE = 60 * environment.idle_minutes()
 SESSION_COOKIE_NAME = "sagittal_session"
 CSRF_COOKIE_NAME = "sagittal_csrf"
 CSRF_FAILURE_VIEW = "corpus.views.errors.csrf_failure"
@@ -119,11 +116,12 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]  # the next address may hold a speaker's code
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-PUBLIC_URL = env.str("SAGITTAL_URL", default="").rstrip("/")
+PUBLIC_URL = environment.public_url()
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]

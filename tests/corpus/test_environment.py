@@ -1,0 +1,58 @@
+import pytest
+
+from corpus.errors import Refusal
+from corpus.project import environment
+
+READERS = {
+    "DATABASE_URL": environment.postgresql,
+    "REDIS_URL": environment.redis_url,
+    "SAGITTAL_URL": environment.public_url,
+    "SAGITTAL_IDLE_MINUTES": environment.idle_minutes,
+    "SAGITTAL_TIME_ZONE": environment.time_zone,
+    "SAGITTAL_API_RATE": environment.api_rate,
+}
+WRONG = {
+    "DATABASE_URL": ["nonsense", "mysql://host/name", "postgres://user:secret@host:port/name", "postgres://host"],
+    "REDIS_URL": ["localhost:6379", "redis://:secret@host:port/0", "redis://host/zero"],
+    "SAGITTAL_URL": ["sagittal.example.org", "https://example.org/sagittal", "https://"],
+    "SAGITTAL_IDLE_MINUTES": ["half", "0", "-5", "1.5", "9" * 30],
+    "SAGITTAL_TIME_ZONE": ["Paris", "Europe", "../etc"],
+    "SAGITTAL_API_RATE": ["lots", "1200", "10/week"],
+}
+
+
+@pytest.mark.parametrize(("name", "value"), [(name, value) for name in WRONG for value in WRONG[name]])
+def test_a_wrong_value_is_refused_by_name_without_its_password(name, value, monkeypatch):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(Refusal, match=f"^{name} must be") as refusal:
+        READERS[name]()
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "meaning"),
+    [
+        ("SAGITTAL_URL", "HTTPS://Sagittal.Example.org:443/", "https://sagittal.example.org"),
+        ("SAGITTAL_URL", "https://example.org:8443", "https://example.org:8443"),
+        ("SAGITTAL_IDLE_MINUTES", "", 30),
+        ("SAGITTAL_IDLE_MINUTES", " 5 ", 5),
+        ("SAGITTAL_TIME_ZONE", "", "UTC"),
+        ("SAGITTAL_TIME_ZONE", "Europe/Paris", "Europe/Paris"),
+        ("SAGITTAL_API_RATE", "20/Second", "20/second"),
+        ("REDIS_URL", "rediss://:p@host:6380/1?ssl_cert_reqs=none", "rediss://:p@host:6380/1?ssl_cert_reqs=none"),
+        ("DATABASE_URL", "", None),
+    ],
+)
+def test_a_right_value_is_read(name, value, meaning, monkeypatch):
+    monkeypatch.setenv(name, value)
+    assert READERS[name]() == meaning
+
+
+def test_a_command_stops_with_one_sentence(installation):
+    installation.home.touch()
+    refused = installation.run("verify", check=False)
+    assert refused.stderr.endswith("(File exists): set SAGITTAL_HOME to a folder that this user owns.\n")
+    installation.env["SAGITTAL_IDLE_MINUTES"] = "half"
+    installation.home.unlink()
+    refused = installation.run("verify", check=False)
+    assert refused.stderr == "SAGITTAL_IDLE_MINUTES must be a whole number of minutes, 1 or more.\n"
