@@ -11,6 +11,7 @@ from corpus.errors import Refusal
 from corpus.formats.assembly import Found, read_take
 from corpus.formats.grouping import group, share_out
 from corpus.formats.kinds import kind_of, take_name
+from corpus.formats.layout import chosen, name_sessions
 from corpus.formats.records import Setup, Take
 from corpus.formats.sensors import read_sensor_table
 from corpus.formats.speakers import SpeakerRow, read_speakers
@@ -43,8 +44,10 @@ def find_takes(
     """
     listing = _list(Path(os.path.abspath(path)))
     listing.takes = sorted(share_out(listing.takes), key=lambda found: (found.folder, found.name))
-    _name_sessions(listing, listing.root.parts[1:] if above is None else above)
-    listing.takes = _chosen(_chosen(listing.takes, "speaker", speaker), "session", session)
+    listed = [row.code for row in listing.speakers]
+    doubt = name_sessions(listing.takes, listing.root, listing.root.parts[1:] if above is None else above, listed)
+    listing.notes += [doubt] * bool(doubt and not speaker)
+    listing.takes = chosen(chosen(listing.takes, "speaker", speaker), "session", session)
     for found in listing.takes:
         nearest = (
             listing.sensors[folder] for folder in (found.folder, *found.folder.parents) if folder in listing.sensors
@@ -153,35 +156,3 @@ def _read_table(file: Path, listing: Listing) -> None:
     listing.speakers += speakers
     if identifying:
         listing.notes.append(f"Left out of {file.name}, as they would identify a speaker: {', '.join(identifying)}.")
-
-
-def _name_sessions(listing: Listing, above: tuple[str, ...]) -> None:
-    """A tree is SPEAKER/SESSION/takes, below any folders that wrap all of it."""
-    listed = {row.code for row in listing.speakers}
-    root = listing.root
-    if any(not found.folder.is_relative_to(root) for found in listing.takes):  # the folder is itself one take
-        root, above = root.parent, above[:-1]
-    chains = {found.folder: found.folder.relative_to(root).parts for found in listing.takes}
-    deep = [chain for chain in chains.values() if chain]
-    depth = max(map(len, deep), default=0)
-    wrappers = next((level for level in range(depth - 2) if len({chain[: level + 1] for chain in deep}) > 1), depth - 2)
-    for found in listing.takes:
-        chain = ("", "", *above, *chains[found.folder])
-        first = len(chain) - len(chains[found.folder])
-        known = [at for at in range(max(first - 1, 1), len(chain)) if chain[at] in listed or chain[at - 1] == "core"]
-        at = known[0] if known else first + wrappers if depth >= 2 and chains[found.folder] else len(chain) - 2
-        names = [unicodedata.normalize("NFC", name).strip() for name in chain[min(at, len(chain) - 1) :]]
-        found.speaker, found.session = names[0], "-".join(names[1:] or names)
-
-
-def _chosen(takes: list[Found], level: str, wanted: str | None) -> list[Found]:
-    if not wanted:
-        return takes
-    names = {getattr(found, level) for found in takes}
-    if wanted in names:
-        return [found for found in takes if getattr(found, level) == wanted]
-    if level == "speaker" and len(names) > 1:
-        raise Refusal(f"The folders name {len(names)} speakers, and none of them is {wanted}.")
-    for found in takes:
-        setattr(found, level, wanted)
-    return takes

@@ -89,7 +89,9 @@ def header_of(above: list[list[str]], width: int) -> list[str]:
     wide = [cells for cells in above if sum(map(bool, cells)) > width / 2]
     if len(wide) > 1 and len(set(wide[-1])) < len(set(wide[-2])):
         units = (cell.strip("()[]") for cell in wide[-1])
-        return [f"{name} [{unit}]" if unit else name for name, unit in zip_longest(wide[-2], units, fillvalue="")]
+        return [
+            name if is_value(unit) else f"{name} [{unit}]" for name, unit in zip_longest(wide[-2], units, fillvalue="")
+        ]
     return wide[-1] if wide else []
 
 

@@ -1,31 +1,33 @@
 """The table of speakers: a code, consent to research, and any other facts."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.formats.tables import Row, column_key, read_table
 
-_CODES = (
-    "speaker_id",
-    "speaker_code",
-    "speakers",
-    "code",
-    "id",
-    "participant",
-    "participant_id",
-    "subject",
-    "locuteur",
-)
-_ALIASES = dict.fromkeys(_CODES, "speaker") | dict.fromkeys(("research_consent", "consented"), "consent")
+_CODES = "speaker_id speaker_code speakers code id participant participant_id subject subject_id locuteur"
+_CONSENTS = "research_consent consented consent_given consent_to_research consent_y_n consent_yes_no consentement"
+_ALIASES = dict.fromkeys(_CODES.split(), "speaker") | dict.fromkeys(_CONSENTS.split(), "consent")
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "x", "oui", "vrai", "ja", "wahr", "si", "sí"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "non", "faux", "nein", "falsch", "withdrawn"), False
 )
-# Facts are searched and exported, so those that identify a person are not taken in.
-_IDENTIFYING = re.compile(
-    r"((first|last|full|given|family|sur|fore|client|patient|child|parent|speaker)_?)?names?|(pr[eé])?nom|initials"
-    r"|dob|d_o_b|born|birth_?(date|day)?|date_of_birth|date_de_naissance|address|e_?mail|(tele)?phone_number|telephone"
+# These are looked for among a heading's words. "Group name", "birth weight" and "target phone" identify nobody.
+_PERSON = (
+    "first|last|full|given|family|middle|maiden|real|preferred|nick|sur|fore|vor|nach"
+    "|client|patient|child|speaker|participant|subject|student|pupil|parent|mother|father|guardian|carer"
 )
+_IDENTIFYING = re.compile(
+    rf"^(names?|nom|born|birth)$|\b(({_PERSON})( ?s)? ?names?|names? of (the )?({_PERSON})|name first|initials"
+    r"|pr[eé]nom|nom de (famille|l enfant)|date de naissance"
+    r"|dob|d o b|birth ?(date|day)|(date|day) (of )?birth|geburts(datum|tag)"
+    r"|ad+resse?|post(al)? ?code|zip ?code|e ?mail|t[eé]l[eé]phone|(phone|nhs|chi|hospital|record) (number|no)|mrn)\b"
+)
+_PHONE = re.compile(r"\b(phone|tel|mobile|cell|contact)\b")
+_PHONE_NUMBER = re.compile(r"(\d[ ().-]{0,2}){9}")
+_EMAIL = re.compile(r"\w@[\w-]+\.[a-z]{2}")
 _SUMMARIES = ("total", "totals", "sum", "mean", "average")  # rows that people add under a table
 KEY_LIMIT = 100
 
@@ -37,10 +39,23 @@ class SpeakerRow:
     facts: dict[str, str]
 
 
+def code_key(code: str) -> str:
+    """Spreadsheets change "007" to 7, people "M1" to "m1", and a Mac takes the accents off their letters."""
+    return code.lstrip("0") if code.isdigit() else " ".join(unicodedata.normalize("NFC", code).casefold().split())
+
+
+def identifies(key: str, values: Iterable[str]) -> bool:
+    """Whether a column tells who a speaker is. Facts are searched and exported, so such a one is not taken in."""
+    words = key.replace("_", " ")
+    contacts = (_EMAIL.search(text) or (_PHONE.search(words) and _PHONE_NUMBER.search(text)) for text in values)
+    return bool(_IDENTIFYING.search(words)) or any(contacts)
+
+
 def read_speakers(path: Path) -> tuple[list[SpeakerRow], list[str]]:
     """The speakers, and the columns that were left out because they would identify them."""
     rows = read_table(path, ["speaker"], ["consent"], _ALIASES)
-    identifying = [key for key in rows[0].cells if _IDENTIFYING.fullmatch(key)] if rows else []
+    facts = [key for key in rows[0].cells if key not in ("speaker", "consent")] if rows else []
+    identifying = [key for key in facts if identifies(key, (row[key] for row in rows))]
     speakers: dict[str, SpeakerRow] = {}
     for row in rows:
         if column_key(row["speaker"]) in _SUMMARIES:

@@ -5,12 +5,12 @@ import shutil
 import stat
 import zipfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from corpus.errors import Refusal, Shortage
 from corpus.formats.files import MEGABYTE, checked_size, reading
+from corpus.formats.text import decode
 
 MEMBER_LIMIT = 500_000
 SIZE_LIMIT = 200_000 * MEGABYTE
@@ -65,9 +65,8 @@ def _members(archive: zipfile.ZipFile, title: str) -> dict[Path, zipfile.ZipInfo
         name = member.filename
         if name.endswith(("/", "\\")):
             continue
-        if not member.flag_bits & _UTF_8:  # macOS writes UTF-8 without saying so
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
+        if not (member.flag_bits & _UTF_8 or name.isascii()):  # macOS writes UTF-8 without saying so
+            name = decode(name.encode("cp437"), f"A name in {title}", ("utf_8", "cp437"))
         if (inside := relative_path(name)) is None or stat.S_ISLNK(member.external_attr >> 16):
             raise Refusal(f"{title} holds {name[:100]!r}, which leads outside its folder or is too long a path.")
         if member.flag_bits & _ENCRYPTED:

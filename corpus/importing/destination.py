@@ -7,11 +7,6 @@ from corpus.errors import Refusal
 from corpus.models import Corpus, Session, Speaker
 
 
-def code_key(code: str) -> str:
-    """Spreadsheets change "007" to 7, and people "M1" to "m1"."""
-    return code.lstrip("0") if code.isdigit() else " ".join(code.casefold().split())
-
-
 @dataclass(frozen=True)
 class Destination:
     """In a dry run nothing is made, and there may be no corpus yet."""

@@ -27,6 +27,7 @@ ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
 }
 LONGEST_PATTERN = 200
 UNLIKELY_SECONDS = 10  # nobody means a phone this long
+_YEARS_AND_MONTHS = re.compile(r"([0-9]{1,2}); ?(0?[0-9]|1[01])(?:[.;][0-9]{1,2})?")  # and perhaps days
 
 
 class BadValue(Exception):
@@ -48,7 +49,7 @@ def read(ref: Ref, sign: str, typed: str) -> tuple[str | float, ...]:
     if sign in ORDERINGS:
         if kind not in (Kind.FACT, Kind.DATE):
             raise BadValue(f"{ref.name} is not a number: compare it with = or ~")
-        if not _is_date(typed) and parse_number(typed) is None:
+        if _ordered(typed) is None:
             raise BadValue(f"{sign} needs a number, or a date such as 2024-03-31")
         return (typed,)
     return _choices(ref, typed) if kind == Kind.CHOICE else (typed.strip(),)
@@ -108,13 +109,22 @@ def matcher(test: Test) -> Callable[[str], bool]:
             return lambda value: bool(value and (whole(value) or whole(_on_a_keyboard(value))))
         return lambda value: bool(value and whole(_tidy(value).encode()))
     if compare := ORDERINGS.get(test.operator):
-        if _is_date(typed[0]):
-            return lambda value: _is_date(value) and compare(value, typed[0])
-        limit = parse_number(typed[0])
-        return lambda value: (number := parse_number(value)) is not None and compare(number, limit)
+        limit = _ordered(typed[0])
+        return lambda value: is_comparable(value, typed[0]) and compare(_ordered(value), limit)
     key = _KEYS.get(kind, _folded)
     wanted = set(map(key, typed))
     return lambda value: key(value) in wanted
+
+
+def _ordered(text: str) -> date | float | None:
+    """A fact as a date or a number. Clinicians write an age of six and a half as 6;6."""
+    if age := _YEARS_AND_MONTHS.fullmatch(text):
+        return int(age[1]) + int(age[2]) / 12
+    return date.fromisoformat(text) if _is_date(text) else parse_number(text)
+
+
+def is_comparable(value: str, limit: str) -> bool:
+    return type(_ordered(value)) is type(_ordered(limit))
 
 
 def _tidy(text: str) -> str:
@@ -132,5 +142,5 @@ def _on_a_keyboard(symbol: str) -> str:
 _KEYS: dict[Kind, Callable[[str], object]] = {
     Kind.PHONE: lambda text: phones.to_ipa(text) or text,
     Kind.EXACT: _tidy,
-    Kind.FACT: lambda text: _folded(text) if (number := parse_number(text)) is None else number,
+    Kind.FACT: lambda text: _folded(text) if (value := _ordered(text)) is None else value,
 }

@@ -15,7 +15,7 @@ from django.db.models.functions import Floor
 
 from corpus.errors import Refusal, Stale
 from corpus.models import Speaker
-from research.language import reading, tree
+from research.language import reading, tree, values
 from research.language.fields import Kind, Unit
 from research.language.tree import Ref
 from research.search import sources
@@ -46,13 +46,24 @@ class Search:
         with self._limited() as check_time:
             self.query = reading.read_query(text, scope)
             self._rows, self._sessions = Compiler(scope, check_time).matching(self.query)
-        refs = [test.ref for test in tree.tests(self.query.condition)]
+        tests = list(tree.tests(self.query.condition))
+        refs = [test.ref for test in tests]
+        self.notes += dict.fromkeys(filter(None, map(self._unreadable_facts, tests)))
         self._hide_from_blind(refs)
         if not any(ref.field.name == "corpus" for ref in refs):
             self._leave_out_simulated()
 
     def _limited(self) -> Any:
         return limited(on=self.scope.user is not None)
+
+    def _unreadable_facts(self, test: tree.Test) -> str:
+        """An age of "6 years" is neither under 10 nor over it, which would otherwise lose speakers unnoticed."""
+        if test.ref.field.kind != Kind.FACT or test.operator not in values.ORDERINGS:
+            return ""
+        limit, stored = str(test.values[0]), self.scope.facts[test.ref.field.name][test.ref.key].values()
+        odd = sorted({f'"{text[:30]}"' for text in stored if not values.is_comparable(text, limit)})
+        shown = ", ".join(odd[:3]) + " …" * (len(odd) > 3)
+        return shown and f"The test fails where {test.ref.name} is {shown}: write such values like {limit}."
 
     def _hide_from_blind(self, refs: Sequence[Ref]) -> None:
         """Which hits pass a test on verdicts would tell a blind rater what the verdicts are."""

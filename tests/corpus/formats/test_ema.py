@@ -109,3 +109,8 @@ def test_a_damaged_export_is_not_taken_for_a_prompt_or_for_splines(tmp_path):
 def test_the_sounds_length_gives_a_text_export_its_rate(tmp_path):
     lab.wav(tmp_path / "a.wav", lab.SOUND[:32])
     assert read_one(lab.carstens_text(tmp_path / "a.txt")).stream("ema").clock.rate == 1250
+
+
+def test_a_dash_in_a_row_of_units_is_no_unit(tmp_path):
+    stream = read_one(lab.put(tmp_path / "a.csv", "time,tt_x,tt_y\ns,-,-\n0,1,2\n5,3,4\n")).stream("ema")
+    assert samples.read_points(stream, Setup())["tongue_tip"].tolist() == [[1, 2], [3, 4]]

@@ -49,6 +49,38 @@ def test_the_speaker_table_tells_speakers_from_sessions(tmp_path):
     assert named(tmp_path) == ["A/A/x", "B/B/x"]
 
 
+@pytest.mark.parametrize(
+    ("files", "codes", "takes"),
+    [
+        ("007/x.wav m1/x.wav Zoe\u0301/x.wav", "7 M1 Zoé", "007/007/x Zoé/Zoé/x m1/m1/x"),
+        ("kids/007/d/x.wav adults/m1/d/x.wav", "7 M1", "007/d/x m1/d/x"),
+        ("1/1/x.wav 2/1/y.wav 3/01/z.wav", "1", "1/1/x 2/1/y 3/01/z"),
+    ],
+)
+def test_a_listed_speaker_is_found_as_a_spreadsheet_spells_it_and_never_in_a_session(tmp_path, files, codes, takes):
+    for name in files.split():
+        lab.put(tmp_path / name, "x")
+    lab.put(tmp_path / "speakers.csv", "\n".join(["speaker", *codes.split()]))
+    assert named(tmp_path) == takes.split() and not find_takes(tmp_path).notes
+
+
+def test_folders_that_may_be_speakers_or_sessions_are_reported(tmp_path):
+    for name in ("lab/A/x.wav", "lab/B/x.wav"):
+        lab.put(tmp_path / name, "x")
+    (note,) = find_takes(tmp_path / "lab").notes
+    assert note.startswith("A, B are taken as sessions of lab.") and not find_takes(tmp_path / "lab", "lab").notes
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Zoé", "cp437"), ("Zoe\u0301", "utf-8"), ("ʃa", "utf-8")])
+def test_a_zip_that_does_not_say_how_its_names_are_encoded(tmp_path, name, encoding):
+    stand_in = "q" * len(name.encode(encoding))
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr(f"{stand_in}.wav", "x")
+    path.write_bytes(path.read_bytes().replace(f"{stand_in}.wav".encode(), f"{name}.wav".encode(encoding)))
+    zips.unpack(path, tmp_path)
+    assert (tmp_path / f"{name}.wav").read_text() == "x"
+
+
 def test_the_nearest_sensor_table_applies(tmp_path):
     for folder, name in (("", "jaw"), ("A/d2", "tongue_tip")):
         lab.put(tmp_path / folder / "sensors.csv", f"channel,name\n1,{name}\n")

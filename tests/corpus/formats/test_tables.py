@@ -69,6 +69,16 @@ def test_cells_survive_a_round_trip(cells):
     assert [row["text"] for row in parse_table(data, "t.csv", ["id", "text"])] == cells
 
 
+def test_identifying_columns_are_known_however_they_are_headed(tmp_path):
+    kept = {"Group name": "SSD", "Target phone": "k", "Phone": "s", "Birth weight": "3.1", "First language": "Scots"}
+    gone = dict.fromkeys(("Child's name", "Participant Name", "Name of child", "Surname", "Home address"), "Ada")
+    gone |= {"Date of birth (dd/mm/yyyy)": "1/2/2018", "D.O.B.": "2018", "Postcode": "G1 1AA", "NHS no.": "1"}
+    gone |= {"Parent e-mail": "", "Mum": "a@example.org", "Parent phone": "07700 900123"}
+    lines = (";".join(["speaker", *kept, *gone]), ";".join(["C1", *kept.values(), *gone.values()]))
+    (row,), left_out = read_speakers(put(tmp_path / "speakers.csv", "\n".join(lines)))
+    assert list(row.facts.values()) == list(kept.values()) and len(left_out) == len(gone)
+
+
 def test_speakers_lose_identifying_columns(tmp_path):
     path = put(tmp_path / "speakers.csv", "ID;First name;Date of birth;Age;Consent\nC1;Ada;1/2/2018;6;Oui\nC2;;;;\n")
     assert read_speakers(path) == (

@@ -14,7 +14,7 @@ from corpus.formats.records import Setup
 from corpus.importing import setups
 from corpus.importing.destination import Destination
 from corpus.importing.service import import_path
-from corpus.models import Corpus, Label, Session, Speaker, StoredFile, Utterance
+from corpus.models import AuditEvent, Corpus, Label, Session, Speaker, StoredFile, Utterance
 from tests.corpus.formats import lab_files as lab
 
 
@@ -125,6 +125,21 @@ def test_an_old_speaker_table_undoes_no_later_edit(run, tree):
     run(lab.put(table, "Speaker;Age;Consent\nc1;7;yes\n"))
     speaker.refresh_from_db()
     assert (speaker.consent, speaker.facts.get().number) == (False, 7)
+
+
+def test_a_speaker_table_takes_back_a_name_that_it_once_gave_and_is_audited(run, tree):
+    run(tree)
+    speakers.set_facts(speaker := Speaker.objects.get(), {"child_s_name": "Ada"})
+    Speaker.objects.update(listed={"child_s_name": "Ada"})
+    for _ in range(2):
+        run(lab.put(tree / "speakers.csv", "speaker,Child's name,age\nC1,Ada,6\n"))
+    assert [fact.key for fact in speaker.facts.all()] == list(Speaker.objects.get().listed) == ["age"]
+    assert AuditEvent.objects.filter(what__contains="speaker table").count() == 1
+
+
+def test_a_speaker_whom_the_table_lacks_is_reported(run, tree):
+    lab.put(tree / "speakers.csv", "speaker\nC2\n")
+    assert [one["where"] for one in run(tree).warnings if "no row" in one["message"]] == ["C1"]
 
 
 def test_sensor_names_are_taken_in_unless_the_session_has_its_own(run, tmp_path):

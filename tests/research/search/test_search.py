@@ -43,6 +43,22 @@ def test_a_duration_on_the_limit_is_not_above_it(clinic):
     assert not find("[duration>60 ms] where take=002") and not find("[duration<60ms]")
 
 
+def test_an_age_may_be_in_years_and_months_and_an_unreadable_one_is_reported(clinic):
+    child, man = (clinic[code][0].session.speaker for code in ("C1", "M1"))
+    speakers.set_facts(child, {"age": "6;06"})
+    speakers.set_facts(man, {"age": "adult"})
+    for test, hits in {"<10": 2, "=6.5": 2, ">6;5": 2, ">6;10": 0}.items():
+        assert len(find(f"[k] where speaker.age{test}")) == hits
+    assert Search(Scope(None), "[speaker.age>18]").notes == [
+        'The test fails where speaker.age is "adult": write such values like 18.'
+    ]
+
+
+def test_times_of_neighbours_and_words(clinic):
+    assert places("[vowel next.duration<100ms previous.end>0.2] where speaker=C1") == [("C1", "002", "i")]
+    assert places("[vowel word.duration>250ms] where speaker=C1") == [("C1", "003", "ʌ")]
+
+
 def test_sampa_is_found_in_ipa_and_as_typed_and_letter_case_counts(session):
     take = session.utterances.create(name="1")
     add_tiers(take, [Tier("phones", "interval", (Item(0, 1, "s"), Item(1, 2, "S")))], alphabet="sampa")
