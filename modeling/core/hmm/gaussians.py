@@ -1,6 +1,7 @@
 """Mixtures of diagonal Gaussians, one mixture for each tied state."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -42,19 +43,25 @@ class Mixtures:
         mean, variance = frames.mean(0, dtype=float), frames.var(0, dtype=float) + 1e-6
         return cls(np.ones((states, 1)), np.tile(mean, (states, 1, 1)), np.tile(variance, (states, 1, 1)))
 
-    def averaged(self, values: NDArray) -> NDArray:
-        """(S, M, D) -> (S, D), by the Gaussians' weights."""
-        return np.einsum("sm,smd->sd", self.weights, values)
+    @cached_property
+    def averaged(self) -> tuple[NDArray, NDArray]:
+        """Each state's mean and variance (S, D), by the Gaussians' weights."""
+        return np.einsum("sm,smd->sd", self.weights, self.means), np.einsum("sm,smd->sd", self.weights, self.variances)
 
-    def log_likelihood(self, frames: NDArray, states: NDArray) -> NDArray[np.float32]:
+    @cached_property
+    def _coefficients(self) -> NDArray[np.float32]:
+        """A Gaussian's log density is linear in [x, x², 1]: (M, S, 2 D + 1)."""
+        slopes = self.means / self.variances
+        constants = _constants(self.weights, self.variances) - (self.means * slopes).sum(-1) / 2
+        terms = np.concatenate([slopes, -0.5 / self.variances, constants[..., None]], axis=-1)
+        return np.ascontiguousarray(terms.swapaxes(0, 1), np.float32)
+
+    def log_likelihood(self, frames: NDArray, states: NDArray | slice = slice(None)) -> NDArray[np.float32]:
         """(T, D) -> (T, len(states))."""
         if len(frames) > CHUNK:
             return np.vstack([self.log_likelihood(frames[t : t + CHUNK], states) for t in range(0, len(frames), CHUNK)])
-        means, precisions = self.means[states], 1 / self.variances[states]
-        constants = _constants(self.weights[states], self.variances[states]) - (means**2 * precisions).sum(-1) / 2
-        slopes = np.concatenate([means * precisions, -precisions / 2], axis=-1).swapaxes(0, 1).astype(np.float32)
-        each = np.hstack([frames, frames**2], dtype=np.float32) @ slopes.mT
-        each += constants.T[:, None].astype(np.float32)
+        terms = np.concatenate([frames, frames**2, np.ones((len(frames), 1))], axis=1, dtype=np.float32)
+        each = terms @ self._coefficients[:, states].mT
         if len(each) == 1:
             return each[0]
         peak = each.max(0)
@@ -107,12 +114,8 @@ def _accumulate(
     weights: NDArray,
 ) -> tuple[NDArray, NDArray, NDArray]:
     _, size, width = means.shape
-    counts, sums, squares, shares = (
-        np.zeros(constants.shape),
-        np.zeros(means.shape),
-        np.zeros(means.shape),
-        np.ones(size),
-    )
+    counts, sums, squares = np.zeros(constants.shape), np.zeros(means.shape), np.zeros(means.shape)
+    shares = np.ones(size)
     for i in range(len(frames)):
         t, s = frames[i], states[i]
         best, total = -1e300, 0.0

@@ -47,7 +47,7 @@ def decode(hmms: PhoneHmms, expansion: Expansion, frames: NDArray, beam: float =
     def table(columns: NDArray, width: int) -> csr_array:
         return csr_array((posterior.weights, (posterior.frames, columns)), (len(frames), width))
 
-    means = stream.mixtures.averaged(stream.mixtures.means)[:, :CEPSTRA]
+    means = stream.mixtures.averaged[0][:, :CEPSTRA]
     surprise = frames[:, :CEPSTRA] - table(stream.states(units), len(means)) @ means
     return Decoded(table(units, stream.tying.size), table(hmms.phone_of(units), len(hmms.phones)).toarray(), surprise)
 

@@ -79,7 +79,7 @@ def screen(
     usable = np.concatenate([take.usable for take in takes])
     for done, depth in enumerate(DEPTHS):
         progress(done / len(DEPTHS))
-        evidence = SOUND * _sound(hmms, tokens, heard, said)[spoken]
+        evidence = SOUND * _sound(hmms, tokens, data, said)[spoken]
         if coils is not None:
             evidence += TONGUE * _tongue(coils, hmms.classes, tokens, cases, said, settled=depth > 1)
         evidence = np.maximum(evidence - evidence.max(1, keepdims=True), -LIMIT)
@@ -93,25 +93,26 @@ def screen(
     return np.split(chances, np.cumsum([len(case.allowed) for case in cases])[:-1])
 
 
-def _sound(hmms: PhoneHmms, tokens: _Tokens, heard: Sequence[NDArray], said: NDArray) -> NDArray:
-    """Log-likelihood of each token as each phone: its own frames, and its neighbours' as they would then sound."""
-    (stream,), classes = hmms.streams, hmms.classes
-    every, phones = np.arange(len(stream.mixtures.weights)), np.arange(len(classes))
-    totals, start = np.zeros((len(said), len(phones))), 0
+def _sound(hmms: PhoneHmms, tokens: _Tokens, data: NDArray, said: NDArray) -> NDArray:
+    """Log-likelihood of each token as each phone: its own frames, and its neighbours' as they would then sound.
+
+    Frames of one unit have the same few states to be scored in, so they are scored together, whatever their take.
+    """
+    (stream,), classes, units = hmms.streams, hmms.classes, tokens.units(hmms, said)
+    totals = np.zeros((len(said), len(classes)))
     worth = np.minimum(LONGEST / np.bincount(tokens.of_frame).clip(1), 1)[:, None]
-    for frames in heard:
-        own = slice(start, start := start + len(frames))
-        token, state = tokens.of_frame[own], tokens.states[own, None]
-        left, phone, right = classes[said[token - 1], None], said[token, None], classes[said[token + 1], None]
-        scores = stream.mixtures.log_likelihood(frames, every)
-        firsts = np.flatnonzero(np.diff(token, prepend=-1))
-        for step, weight, states in (
-            (0, 1.0, stream.tying[left, phones, right, state]),
-            (-1, NEIGHBOURS, stream.tying[classes, phone, right, state]),
-            (1, NEIGHBOURS, stream.tying[left, phone, classes, state]),
-        ):
-            sums = np.add.reduceat(np.take_along_axis(scores, states, 1), firsts)
-            totals[token[firsts] + step] += weight * worth[token[firsts]] * sums
+    order = units.argsort(kind="stable")
+    for frames in np.split(order, np.flatnonzero(np.diff(units[order])) + 1):
+        left, phone, right, state = np.unravel_index(units[frames[0]], stream.tying.shape)
+        tying = stream.tying[..., state]
+        others = np.stack([tying[left, :, right], tying[classes, phone, right], tying[left, phone, classes]])
+        states, columns = np.unique(others.ravel(), return_inverse=True)
+        token, firsts = np.unique(tokens.of_frame[frames], return_index=True)
+        sums = worth[token] * np.add.reduceat(stream.mixtures.log_likelihood(data[frames], states), firsts)
+        own, before, after = np.split(sums[:, columns], 3, axis=1)
+        totals[token] += own
+        totals[token - 1] += NEIGHBOURS * before
+        totals[token + 1] += NEIGHBOURS * after
     return totals
 
 

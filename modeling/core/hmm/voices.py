@@ -73,9 +73,9 @@ class Voice:
         """A take's features, without the difference in level and tilt between its recording and the models'."""
         frames, mixtures = self.front_end(power), self.hmms.streams[0].mixtures
         sample = spread_sample([frames], min(len(frames) // 2 + 1, 500))
-        precisions = 1 / mixtures.averaged(mixtures.variances)[:, :CEPSTRA]
-        nearest = mixtures.log_likelihood(sample, np.arange(len(precisions))).argmax(1)
-        shift = np.average((sample - mixtures.averaged(mixtures.means)[nearest])[:, :CEPSTRA], 0, precisions[nearest])
+        nearest = mixtures.log_likelihood(sample).argmax(1)
+        means, variances = (values[nearest, :CEPSTRA] for values in mixtures.averaged)
+        shift = np.average(sample[:, :CEPSTRA] - means, 0, 1 / variances)
         frames[:, :CEPSTRA] -= shift * len(sample) / (len(sample) + ROOM_PRIOR)
         return frames
 
