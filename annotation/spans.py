@@ -51,12 +51,15 @@ def attach(spans: Sequence[Span], phones: Sequence[Label]) -> None:
             span.target = by_id[span.label_id].phone_id or ""
 
 
-def follow_labels(utterance: Utterance, **_: Any) -> None:
+def follow_labels(utterances: Sequence[Utterance], **_: Any) -> None:
     """Receives `labels_changed`."""
-    spans = list(Span.objects.filter(utterance=utterance))
-    if not spans:
-        return
-    attach(spans, list(Label.objects.filter(utterance=utterance, phone__isnull=False)))
-    Span.objects.bulk_update(spans, ["label", "target"])
-    if any(span.verdict not in HARMLESS for span in spans):
-        verdicts_changed.send(None, speaker=utterance.session.speaker)  # what they leave out may have moved
+    judged = Utterance.objects.filter(pk__in=Span.objects.filter(utterance__in=utterances).values("utterance"))
+    speakers = set()
+    for take in judged.select_related("session__speaker").prefetch_related("spans"):
+        spans = list(take.spans.all())
+        attach(spans, list(take.labels.filter(phone__isnull=False)))
+        Span.objects.bulk_update(spans, ["label", "target"])
+        if any(span.verdict not in HARMLESS for span in spans):
+            speakers.add(take.session.speaker)
+    for speaker in speakers:
+        verdicts_changed.send(None, speaker=speaker)  # what their spans leave out may have moved

@@ -3,17 +3,18 @@
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import count, pairwise
 from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from corpus import phones
 from corpus.formats import records
-from corpus.models import Label, Phone, Utterance
+from corpus.models import Label, Phone, Tier, Utterance
 from corpus.models.labels import Role
 from corpus.prompts import prompt_words
 from corpus.signals import labels_changed
@@ -26,64 +27,87 @@ DERIVED = (
 _derived = attrgetter(*DERIVED)
 
 
+@dataclass(frozen=True)
+class Offer:
+    """Tiers for one take."""
+
+    utterance: Utterance
+    tiers: Sequence[records.Tier]
+    by_machine: bool = False
+    doubt: str = ""
+    alphabet: str = ""  # guessed if it is not given
+
+
 @transaction.atomic
-def add_tiers(
-    utterance: Utterance,
-    tiers: Sequence[records.Tier],
-    *,
-    by_machine: bool = False,
-    doubt: str = "",
-    alphabet: str = "",
-) -> bool:
-    """Adds the tiers whose names the take lacks, and says whether there were any.
+def add_tiers(*offers: Offer) -> list[Utterance]:
+    """Adds the tiers whose names each take lacks, in a few statements, and returns the takes that gained any.
 
     Words and phones that nobody has touched give way to new ones. Otherwise the machine adds nothing.
     """
-    if not tiers:
-        return False
-    present = list(utterance.tiers.all())
-    touched = set(utterance.labels.filter(by_machine=False).values_list("tier", flat=True)) if present else set()
-    kept = [tier for tier in present if tier.pk in touched or tier.role == Role.OTHER]
-    if by_machine and any(tier.role == Role.PHONES for tier in kept):
-        return False
-    names, roles, added = {tier.name for tier in kept}, {tier.role for tier in kept}, False
-    position = max((tier.position + 1 for tier in present), default=0)
-    for record in tiers:
+    ids, present = [offer.utterance.pk for offer in offers if offer.tiers], defaultdict(list)
+    touched = Exists(Label.objects.filter(tier=OuterRef("pk"), by_machine=False))
+    for tier in Tier.objects.filter(utterance__in=ids).annotate(touched=touched):
+        present[tier.utterance_id].append(tier)
+    new = [pair for offer in offers for pair in _new_tiers(offer, present[offer.utterance.pk])]
+    filled = {(tier.utterance_id, tier.role) for tier, _ in new if tier.role != Role.OTHER}
+    replaced = [tier.pk for pk, tiers in present.items() for tier in tiers if (pk, tier.role) in filled]
+    Tier.objects.filter(pk__in=replaced).delete()
+    Tier.objects.bulk_create(tier for tier, _ in new)
+    Label.objects.bulk_create(label for _, labels in new for label in labels)
+    gained = list(dict.fromkeys(tier.utterance for tier, _ in new))
+    Utterance.objects.filter(pk__in=[one.pk for one in gained]).update(revision=F("revision") + 1)  # pages are stale
+    relink(*gained)
+    return gained
+
+
+def _new_tiers(offer: Offer, present: list[Any]) -> Iterator[tuple[Tier, list[Label]]]:
+    """The rows to add to a take's `present` tiers."""
+    kept = [tier for tier in present if tier.touched or tier.role == Role.OTHER]
+    if offer.by_machine and any(tier.role == Role.PHONES for tier in kept):
+        return
+    names, roles = {tier.name for tier in kept}, {tier.role for tier in kept}
+    positions = count(max((tier.position + 1 for tier in present), default=0))
+    for record in offer.tiers:
         items = [item for item in record.items if item.text.strip()]
         texts = [item.text for item in items]
         role = phones.guess_role(record.name, texts) if record.kind == "interval" and items else Role.OTHER
-        if role in roles if by_machine else record.name in names:
+        if role in roles if offer.by_machine else record.name in names:
             continue
         if role in roles:
             role = Role.OTHER
         roles.add(role)
-        if role != Role.OTHER and present:
-            utterance.tiers.filter(role=role).delete()
-        tier = utterance.tiers.create(
+        typed = role == Role.PHONES and not offer.by_machine
+        tier = Tier(
+            utterance=offer.utterance,
             name=record.name[:255],
-            position=position,
+            position=next(positions),
             kind=record.kind,
             role=role,
-            alphabet=alphabet or ("ipa" if by_machine or role != Role.PHONES else phones.guess_alphabet(texts)),
-            doubt=doubt,
+            alphabet=offer.alphabet or (phones.guess_alphabet(texts) if typed else "ipa"),
+            doubt=offer.doubt,
         )
-        Label.objects.bulk_create(
-            Label(tier=tier, utterance=utterance, role=role, position=index, by_machine=by_machine, **asdict(item))
-            for index, item in enumerate(items)
-        )
-        position, added = position + 1, True
-    if added:
-        Utterance.objects.filter(pk=utterance.pk).update(revision=F("revision") + 1)  # open pages are now stale
-        relink(utterance)
-    return added
+        shared = {"tier": tier, "utterance_id": offer.utterance.pk, "role": role, "by_machine": offer.by_machine}
+        yield tier, [Label(position=n, start=i.start, end=i.end, text=i.text, **shared) for n, i in enumerate(items)]
 
 
 @transaction.atomic
-def relink(utterance: Utterance) -> None:
-    """Call after any change to a take's labels: renumbers them, and finds each one's symbol, word and neighbours."""
-    tiers = {tier.pk: tier for tier in utterance.tiers.all()}
-    labels = list(utterance.labels.order_by("tier", "start", "end", "position"))
-    before = [_derived(label) for label in labels]
+def relink(*utterances: Utterance) -> None:
+    """Call after any change to takes' labels: renumbers them, and finds each one's symbol, word and neighbours."""
+    tiers = Tier.objects.filter(utterance__in=utterances).in_bulk()
+    labels = list(Label.objects.filter(utterance__in=utterances).order_by("tier", "start", "end", "position"))
+    before, by_take = [_derived(label) for label in labels], defaultdict(list)
+    for label in labels:
+        by_take[label.utterance_id].append(label)
+    for utterance in utterances:
+        _derive(utterance, tiers, by_take[utterance.pk])
+    changed = [label for label, was in zip(labels, before, strict=True) if _derived(label) != was]
+    add_phones({label.phone_id for label in changed if label.phone_id})
+    # An upsert: far quicker than bulk_update's CASE expressions.
+    Label.objects.bulk_create(changed, update_conflicts=True, unique_fields=["id"], update_fields=DERIVED)
+    labels_changed.send(None, utterances=utterances)
+
+
+def _derive(utterance: Utterance, tiers: dict[int, Tier], labels: list[Label]) -> None:
     by_tier: dict[int, list[Label]] = defaultdict(list)
     for label in labels:
         tier = tiers[label.tier_id]
@@ -99,11 +123,6 @@ def relink(utterance: Utterance) -> None:
     _spell(spoken, words, utterance.prompt)
     for members in by_tier.values():
         _link_neighbours(members)
-    changed = [label for label, was in zip(labels, before, strict=True) if _derived(label) != was]
-    add_phones({label.phone_id for label in changed if label.phone_id})
-    # An upsert: far quicker than bulk_update's CASE expressions.
-    Label.objects.bulk_create(changed, update_conflicts=True, unique_fields=["id"], update_fields=DERIVED)
-    labels_changed.send(None, utterance=utterance)
 
 
 def spelled(text: str) -> str:

@@ -4,7 +4,7 @@ from django.dispatch import Signal
 
 # speaker, utterance_ids: takes came in, or their streams, prompts, trims, masks or session set-up changed.
 takes_changed = Signal()
-# utterance: labels were added, replaced or edited.
+# utterances: their labels were added, replaced or edited.
 labels_changed = Signal()
 # speaker: its rows and files are about to be deleted.
 speaker_erasing = Signal()

@@ -40,7 +40,7 @@ def store(
     copies = _copied(session.speaker, takes)
     with transaction.atomic():
         stored = _save(session, takes, copies)
-        stored = [_add_labels(session, take, one, alphabet) for take, one in zip(takes, stored, strict=True)]
+        stored = _add_labels(session, takes, stored, alphabet)
         then(stored)
         if changed := [one.utterance.pk for one in stored if one.added]:
             takes_changed.send(None, speaker=session.speaker, utterance_ids=changed)
@@ -114,12 +114,13 @@ def _extend(utterance: Utterance, take: records.Take, kinds: set[str]) -> tuple[
     return tuple(added)
 
 
-def _add_labels(session: Session, take: records.Take, stored: Stored, usual: str) -> Stored:
-    if not take.tiers:
-        return stored
-    alphabet = session.setup.get("alphabet") or phones.guess_alphabet(_phone_labels([take]), usual)
-    was_added = labels.add_tiers(stored.utterance, take.tiers, alphabet=alphabet)
-    return replace(stored, added=(*stored.added, "labels")) if was_added else stored
+def _add_labels(session: Session, takes: Sequence[records.Take], stored: list[Stored], usual: str) -> list[Stored]:
+    def alphabet(take: records.Take) -> str:
+        return session.setup.get("alphabet") or phones.guess_alphabet(_phone_labels([take]), usual)
+
+    pairs = zip(takes, stored, strict=True)
+    gained = set(labels.add_tiers(*(labels.Offer(one.utterance, t.tiers, alphabet=alphabet(t)) for t, one in pairs)))
+    return [replace(one, added=(*one.added, "labels")) if one.utterance in gained else one for one in stored]
 
 
 def _row(utterance: Utterance, stream: records.Stream, files: dict) -> Stream:

@@ -25,7 +25,7 @@ from corpus.importing.speaker_table import import_speakers
 from corpus.models import Session, Utterance
 
 ARCHIVE_MARK = "sagittal-archive.json"
-BATCH_TAKES, BATCH_BYTES = 100, 200 * MEGABYTE  # stored in one transaction
+BATCH_TAKES, BATCH_BYTES, BATCH_LABELS = 100, 200 * MEGABYTE, 10_000  # stored in one transaction
 
 Progress = Callable[[float, str], None]
 
@@ -159,9 +159,11 @@ class _SessionImport:
         sizes = [sum(path.stat().st_size for path in take.files) for take in new]
         if sum(sizes) > shutil.disk_usage(settings.HOME).free:
             raise Shortage(f"The disk is too full: {self.where} needs {sum(sizes) / MEGABYTE:,.0f} MB.")
+        labels = [sum(len(tier.items) for tier in take.tiers) for take in new]
         alphabet, first = takes.usual_alphabet(new), 0
         for end in range(1, len(new) + 1):
-            if end == len(new) or end - first == BATCH_TAKES or sum(sizes[first:end]) > BATCH_BYTES:
+            full = sum(sizes[first:end]) > BATCH_BYTES or sum(labels[first:end]) > BATCH_LABELS
+            if full or end in (len(new), first + BATCH_TAKES):
                 takes.store(session, new[first:end], alphabet)
                 first = end
                 yield 0.25 + 0.75 * end / len(new)

@@ -1,7 +1,8 @@
 """Word and phone labels from prompts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -12,7 +13,7 @@ from django.db.models import F
 from corpus import labels
 from corpus.dsp.grid import FRAME_RATE
 from corpus.formats.records import Item, Tier
-from corpus.models import Speaker, Utterance
+from corpus.models import Label, Speaker, Utterance
 from modeling.core.hmm import recognition, voices
 from modeling.core.hmm.voices import Alignment, Voice
 from modeling.speech import building, reading, results
@@ -20,6 +21,7 @@ from modeling.speech.lexicon import Lexicon
 from modeling.speech.reading import Script
 from modeling.speech.results import Kind, Show, part
 
+BATCH = 50  # takes read at once, and saved in one transaction
 ODD_LENGTH = 3.5  # standard deviations from a phone's usual duration
 MISMATCH = "The sound fits poorly: check the prompt, and mask other voices."
 
@@ -62,21 +64,23 @@ def _unknown_words(speaker: Speaker, people: set[int]) -> dict[str, int]:
 
 def _label(voice: Voice, todo: Sequence[Script], show: Show) -> None:
     found, fits = [], []
-    for start in range(0, len(todo), 50):
+    for start in range(0, len(todo), BATCH):
         show(0.6 * start / len(todo), "Aligning")
-        for script, take in reading.read_all(todo[start : start + 50], lambda *_: None):
+        for script, take in reading.read_all(todo[start : start + BATCH], lambda *_: None):
             frames, expansion = voice.hear(take.power), voice.expand(take)
             found.append((script, voice.align(frames, take.transcript, expansion) if take.fits else None))
             fits.append(recognition.fit(voice.hmms, expansion, frames))
     judged = list(zip(found, recognition.mismatches(fits), strict=True))
-    for start in range(0, len(judged), 20):
+    for start in range(0, len(judged), BATCH):
         show(0.6 + 0.4 * start / len(judged), "Saving the labels")
-        with transaction.atomic():
-            for (script, alignment), mismatch in judged[start : start + 20]:
-                if alignment:
-                    _save(script, _tiers(script, alignment), MISMATCH if mismatch > 0.5 else _odd(voice, alignment))
-                else:
-                    _withdraw(script.utterance.pk)
+        offers = []
+        for (script, alignment), mismatch in judged[start : start + BATCH]:
+            if alignment:
+                doubt = MISMATCH if mismatch > 0.5 else _odd(voice, alignment)
+                offers.append(labels.Offer(script.utterance, _tiers(script, alignment), by_machine=True, doubt=doubt))
+            else:
+                _withdraw(script.utterance.pk)
+        _save(offers)
 
 
 def _odd(voice: Voice, alignment: Alignment) -> str:
@@ -99,14 +103,19 @@ def _tiers(script: Script, alignment: Alignment) -> list[Tier]:
     return [Tier("words", "interval", tuple(words)), Tier("phones", "interval", tuple(phones))]
 
 
-def _save(script: Script, tiers: list[Tier], doubt: str) -> None:
+@transaction.atomic
+def _save(offers: list[labels.Offer]) -> None:
     """Unless nothing would change: new labels make every open page of the take stale."""
-    take = Utterance.objects.select_for_update().filter(pk=script.utterance.pk).first()
-    if take is None:
-        return
-    present = take.labels.filter(role="phones").order_by("position").values_list("start", "end", "text", "tier__doubt")
-    if list(present) != [(item.start, item.end, item.text, doubt) for item in tiers[1].items]:
-        labels.add_tiers(take, tiers, by_machine=True, doubt=doubt)
+    takes = Utterance.objects.select_for_update().order_by("pk").in_bulk([offer.utterance.pk for offer in offers])
+    phones, present = Label.objects.filter(utterance__in=takes, role="phones").order_by("position"), defaultdict(list)
+    for take, start, end, text, doubt in phones.values_list("utterance", "start", "end", "text", "tier__doubt"):
+        present[take].append((Item(start, end, text), doubt))
+    changed = (
+        replace(offer, utterance=takes[pk])
+        for offer in offers
+        if (pk := offer.utterance.pk) in takes and present[pk] != [(item, offer.doubt) for item in offer.tiers[1].items]
+    )
+    labels.add_tiers(*changed)
 
 
 @transaction.atomic

@@ -15,7 +15,7 @@ def add_take(session):
 
     def add(name="001", tiers=KEY, session=session, **fields):
         take = session.utterances.create(name=name, duration=1, prompt="keep", prompt_key="keep", **fields)
-        labels.add_tiers(take, tiers)
+        labels.add_tiers(labels.Offer(take, tiers))
         return take
 
     return add

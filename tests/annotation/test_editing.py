@@ -95,7 +95,7 @@ def test_a_stale_edit_is_refused(take, edit):
 
 def test_new_labels_from_the_machine_make_an_open_page_stale(add_take):
     take = add_take(tiers=())
-    labels.add_tiers(take, [Tier("phones", "interval", (Item(0, 1, "a"),))], by_machine=True)
+    labels.add_tiers(labels.Offer(take, [Tier("phones", "interval", (Item(0, 1, "a"),))], by_machine=True))
     take.refresh_from_db()
     assert take.revision == 1
 
@@ -103,7 +103,7 @@ def test_new_labels_from_the_machine_make_an_open_page_stale(add_take):
 def test_an_edited_alignment_is_not_replaced(take, edit):
     take.labels.update(by_machine=True)
     edit("relabel", label="k", text="t")
-    assert not labels.add_tiers(take, [Tier("phones", "interval", (Item(0, 1, "a"),))], by_machine=True)
+    assert not labels.add_tiers(labels.Offer(take, [Tier("phones", "interval", (Item(0, 1, "a"),))], by_machine=True))
 
 
 def test_trims_masks_and_prompts_tell_the_models(take, edit):

@@ -70,7 +70,7 @@ def test_a_span_waits_for_labels_and_outlives_them(add_take):
     give(None, take, "mispronounced", start=0.2, end=0.3, produced="t")
     for shift in (0.02, -0.01):
         phones = Tier("phones", "interval", (Item(0.2 + shift, 0.3 + shift, "k"), Item(0.3 + shift, 0.6, "i")))
-        labels.add_tiers(take, [phones], by_machine=True)
+        labels.add_tiers(labels.Offer(take, [phones], by_machine=True))
         span = Span.objects.get()
         assert (span.label.start, span.target, span.produced) == (0.2 + shift, "k", "t")
 

@@ -12,7 +12,7 @@ PHONES = tier("phones", (0, 0.1, "k"), (0.1, 0.2, "i"), (0.3, 0.4, "ə"))
 
 def test_labels_know_their_words_and_neighbours(session):
     take = session.utterances.create(name="1")
-    labels.add_tiers(take, [WORDS, PHONES])
+    labels.add_tiers(labels.Offer(take, [WORDS, PHONES]))
     columns = ("text", "spelling", "word_position", "previous__text", "next__text", "previous_phone", "next_phone")
     assert list(take.labels.filter(session=session).order_by("pk").values_list(*columns)) == [
         ("Key", "key", "", None, "a", "", ""),
@@ -26,7 +26,7 @@ def test_labels_know_their_words_and_neighbours(session):
 
 def test_the_machine_replaces_its_own_labels_and_never_a_persons(session):
     take = session.utterances.create(name="1")
-    assert labels.add_tiers(take, [WORDS, PHONES], by_machine=True)
-    assert labels.add_tiers(take, [tier("phones", (0, 0.2, "t"))])
-    assert not labels.add_tiers(take, [WORDS, PHONES], by_machine=True)
+    assert labels.add_tiers(labels.Offer(take, [WORDS, PHONES], by_machine=True))
+    assert labels.add_tiers(labels.Offer(take, [tier("phones", (0, 0.2, "t"))]))
+    assert not labels.add_tiers(labels.Offer(take, [WORDS, PHONES], by_machine=True))
     assert [label.text for label in take.labels.filter(role="phones")] == ["t"]

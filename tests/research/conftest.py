@@ -25,7 +25,9 @@ def add_take(session, name, words, streams=(), step=0.1, more=(), **fields):
             sounds.append(Item(time, time := round(time + step, 6), symbol))
         spoken.append(Item(first, time, word))
     take = session.utterances.create(name=name, duration=time + 0.1, prompt=" ".join(words), **fields)
-    labels.add_tiers(take, [Tier("words", "interval", tuple(spoken)), Tier("phones", "interval", tuple(sounds)), *more])
+    labels.add_tiers(
+        labels.Offer(take, [Tier("words", "interval", tuple(spoken)), Tier("phones", "interval", tuple(sounds)), *more])
+    )
     for kind in streams:
         take.streams.create(kind=kind, format="none", paths=["files/none"], frames=0, rate=1, start=0)
     return take
@@ -84,5 +86,5 @@ def take(corpus, tmp_path):
     take.session.save()
     speakers.set_facts(take.session.speaker, {"sex": "male"})
     spans = ((0.1, 0.3, "a"), (0.3, 0.5, "i"), (0.5, 0.7, "a"), (0.7, 0.85, "u"), (1.5, 1.7, "o"))
-    labels.add_tiers(take, [Tier("phones", "interval", tuple(Item(*span) for span in spans))])
+    labels.add_tiers(labels.Offer(take, [Tier("phones", "interval", tuple(Item(*span) for span in spans))]))
     return take

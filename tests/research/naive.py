@@ -71,7 +71,7 @@ def _take(session, visit, name, rng):
         Tier(name, "point" if name == "Tones" else "interval", tuple(sorted(map(_item, things), key=lambda i: i.start)))
         for name, things in tiers.items()
     ]
-    labels.add_tiers(row, records, alphabet="ipa")
+    labels.add_tiers(labels.Offer(row, records, alphabet="ipa"))
     take.id = row.pk
     ids = {(tier, start): pk for tier, start, pk in row.labels.values_list("tier__name", "start", "pk")}
     for name, things in tiers.items():

@@ -9,7 +9,7 @@ from benchmarks.installation import CHECKOUT
 from corpus import speakers
 from corpus.errors import Refusal, Stale
 from corpus.formats.records import Item, Tier
-from corpus.labels import add_tiers
+from corpus.labels import Offer, add_tiers
 from corpus.models import Corpus
 from research.language.reading import DEEPEST
 from research.results import counts_table
@@ -61,7 +61,7 @@ def test_times_of_neighbours_and_words(clinic):
 
 def test_sampa_is_found_in_ipa_and_as_typed_and_letter_case_counts(session):
     take = session.utterances.create(name="1")
-    add_tiers(take, [Tier("phones", "interval", (Item(0, 1, "s"), Item(1, 2, "S")))], alphabet="sampa")
+    add_tiers(Offer(take, [Tier("phones", "interval", (Item(0, 1, "s"), Item(1, 2, "S")))], alphabet="sampa"))
     for text, phone in {'"S"': "ʃ", "[ʃ]": "ʃ", "[s]": "s", "[text~'S']": "ʃ", "[text=s]": "s"}.items():
         assert [row["phone"] for row in find(text)] == [phone]
 
