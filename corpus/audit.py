@@ -14,11 +14,15 @@ Action = AuditEvent.Action
 REPEAT_SECONDS = 600  # looking at the same thing again within this time is one event
 
 
+def name_of(user: AbstractBaseUser | AnonymousUser | None) -> str:
+    return user.get_username() if user else "(command line)"
+
+
 def record(
     user: AbstractBaseUser | AnonymousUser | None, action: str, what: str, about: Iterable[Speaker | Corpus]
 ) -> None:
     """One event for each speaker or corpus. `what` outlives erasure, so it must hold no name, code or prompt."""
-    who = user.get_username() if user else "(command line)"
+    who = name_of(user)
     AuditEvent.objects.bulk_create(
         AuditEvent(corpus_id=one.corpus_id, speaker=one, who=who, action=action, what=what)
         if isinstance(one, Speaker)

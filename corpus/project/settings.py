@@ -1,5 +1,6 @@
 """Django settings. All that varies comes from the environment; docs/administrator.md lists the variables."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from corpus.project.home import open_home, secret_key
 HOME = open_home()
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
+if not os.access(__file__, os.W_OK):  # numba would try the user's own folder, which a service account may not have
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(HOME / "cache" / "compiled"))
 
 INSTALLED_APPS = [
     "corpus",
