@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -21,7 +20,7 @@ from research.language.fields import Unit
 from research.models import FrozenPart, FrozenResult, SavedQuery
 from research.search.hits import BATCH, Search
 from research.search.scope import Scope
-from research.tables import Table, as_parquet
+from research.tables import Table, write_parquet
 
 AT_ONCE = 20_000  # hits that are frozen while their user waits, if nothing is to be measured
 _TYPES = {kind.__name__: kind for kind in (int, float, str)}
@@ -79,7 +78,7 @@ def write_parts(pk: int, progress: Callable[[float, str], None]) -> None:
     for speaker, group in groupby(search, lambda hit: search.scope.visits[hit.session].speaker):
         progress(done / search.total, "Freezing")
         hits = list(group)
-        file = storage.write(speaker, "frozen.parquet", partial(_write, result.table(hits)))
+        file = storage.write(speaker, "frozen.parquet", partial(write_parquet, result.table(hits)))
         with transaction.atomic():
             if Speaker.objects.select_for_update().filter(pk=speaker.pk).exists():
                 file.save()
@@ -89,11 +88,6 @@ def write_parts(pk: int, progress: Callable[[float, str], None]) -> None:
     columns = [[name, kind.__name__] for name, kind in result.columns.items()]
     FrozenResult.objects.filter(pk=pk).update(columns=columns, speakers=frozen.parts.count())
     progress(1, f"Froze {done:,} hits.")
-
-
-def _write(table: Table, path: Path) -> None:
-    with path.open("wb") as file:
-        file.writelines(as_parquet(table))
 
 
 def _remove_parts(frozen: FrozenResult) -> None:
@@ -135,7 +129,7 @@ def table(frozen: FrozenResult, allowed: list[FrozenPart]) -> Table:
 
 def forget_code(speaker: Speaker) -> None:
     """Takes an erased speaker's code out of kept queries and their names."""
-    erase = partial(re.compile(rf"(?<![^\W_]){re.escape(speaker.code)}(?![^\W_])", re.IGNORECASE).sub, "erased")
+    erase = partial(erasure.mention(speaker).sub, "erased")
     kept: Any
     for kept in (*SavedQuery.objects.all(), *FrozenResult.objects.all()):
         if access.role(kept.user, speaker.corpus_id) or not kept.user.memberships.exists():

@@ -2,13 +2,15 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
-from corpus.formats.tables import csv_lines
+from corpus.formats.tables import csv_lines, parse_number
 
-Columns = dict[str, type]  # int, float or str, by name
+Columns = dict[str, type]  # bool, int, float or str, by name
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Table:
 
     def records(self) -> Iterator[dict]:
         return (dict(zip(self.columns, row, strict=True)) for row in chain.from_iterable(self.batches))
+
+
+def are_numbers(texts: Iterable[str]) -> bool:
+    """Whether a fact makes a column of numbers. A code such as 007 stays text."""
+    return all(parse_number(text) is not None and not re.match(r"0\d", text) for text in texts)
 
 
 def as_csv(table: Table) -> Iterator[bytes]:
@@ -30,6 +37,11 @@ def as_json(table: Table) -> Iterator[bytes]:
     for index, record in enumerate(table.records()):
         yield f"{',' * bool(index)}\n{json.dumps(record, ensure_ascii=False)}".encode()
     yield b"\n]\n"
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(as_parquet(table))
 
 
 class Pipe(io.RawIOBase):
@@ -54,11 +66,13 @@ def as_parquet(table: Table) -> Iterator[bytes]:
     import pyarrow as pa
     from pyarrow import parquet
 
-    types = {int: pa.int64(), float: pa.float64(), str: pa.string()}
+    types = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
     schema, pipe = pa.schema([(name, types[kind]) for name, kind in table.columns.items()]), Pipe()
     with parquet.ParquetWriter(pipe, schema, compression="zstd") as writer:
         for rows in filter(None, table.batches):
-            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+            columns = zip(zip(*rows, strict=True), schema.types, strict=True)
+            arrays = [pa.array(column, kind, from_pandas=True) for column, kind in columns]  # NaN is null
+            writer.write_table(pa.table(arrays, schema=schema))
             yield pipe.take()
     yield pipe.take()
 

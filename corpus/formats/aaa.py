@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from corpus.errors import Refusal
+from corpus.formats.dates import DATE, parse_date, possible_dates
 from corpus.formats.files import MEGABYTE, checked_size
 from corpus.formats.records import Clock, Stream, Take
 from corpus.formats.tables import parse_number
@@ -24,10 +25,6 @@ _PARAMETERS = {
 }
 _TIMIT_SPAN = re.compile(r"^0 \d{4,} ")  # the samples that a sentence spans
 _DATE_AND_TIME = re.compile(r"\b(19|20)\d\d\b.{0,30}\b\d?\d:\d\d\b|\d[-/.]\d+[-/.]\d\d \d?\d:\d\d:\d\d")
-_DATE = re.compile(
-    r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,]+(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?\s*(?:([ap])\.? ?m\.?)?)?",
-    re.IGNORECASE,
-)
 
 
 def read_parameters(path: Path) -> dict[str, float]:
@@ -70,7 +67,7 @@ def read_prompt(path: Path) -> Take:
     """The prompt, then the date. What follows the date is the client's name, and is never read."""
     lines = [line for line in map(str.strip, read_text(path, PROMPT_LIMIT).splitlines()) if line]
     # A take may have no prompt, and a prompt may look like a date: but not like a date with its time of day.
-    is_date = (_DATE_AND_TIME.search(line) or (index and _DATE.fullmatch(line)) for index, line in enumerate(lines))
+    is_date = (_DATE_AND_TIME.search(line) or (index and DATE.fullmatch(line)) for index, line in enumerate(lines))
     dated = next((index for index, found in enumerate(is_date) if found), None)
     if dated is None:
         prompt = without_numbering(_TIMIT_SPAN.sub("", lines[0])) if lines else ""
@@ -84,28 +81,3 @@ def read_prompt(path: Path) -> Take:
 def dates_in(path: Path) -> set[datetime]:
     """Every time at which a prompt file may say that it was recorded."""
     return next(filter(None, map(possible_dates, read_text(path, PROMPT_LIMIT).splitlines())), set())
-
-
-def parse_date(text: str) -> datetime | None:
-    """The one date that `text` can mean, or None."""
-    dates = possible_dates(text)
-    return dates.pop() if len(dates) == 1 else None
-
-
-def possible_dates(text: str) -> set[datetime]:
-    """Windows writes a month-first date with slashes and AM or PM, so only such a date can be read in two ways."""
-    if not (match := _DATE.fullmatch(text.strip())):
-        return set()
-    first, separator, second, third, hours, minutes, seconds, half = match.groups()
-    hour = int(hours or 0) % 12 + 12 * (half.lower() == "p") if half else int(hours or 0)
-    year = int(third) + 2000 * (len(third) <= 2)
-    orders = [(int(first), int(second), int(third))] if len(first) == 4 else [(year, int(second), int(first))]
-    if len(first) < 4 and (int(second) > 12 or (separator == "/" and (half or not hours))):
-        orders.append((year, int(first), int(second)))
-    dates = set()
-    for order in orders:
-        try:
-            dates.add(datetime(*order, hour, int(minutes or 0), int(seconds or 0)))
-        except ValueError:
-            continue
-    return dates

@@ -46,6 +46,11 @@ class Found:
     def paths(self, *kinds: str) -> list[Path]:
         return [path for kind in kinds or self.files for path in self.files.get(kind, [])]
 
+    @property
+    def is_only_text(self) -> bool:
+        """A README, or else the prompt of a take that came in before."""
+        return self.paths() == self.paths("prompt")
+
 
 def read_take(found: Found, stored: Take | None = None, kinds: Sequence[StreamKind] = ()) -> Take:
     """Clocks are the files' own, with no offset added. `stored` is what an earlier import brought of the take.

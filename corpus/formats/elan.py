@@ -14,8 +14,7 @@ from corpus.errors import Refusal
 from corpus.formats.files import read_bytes, reading
 from corpus.formats.records import Item, Take, Tier
 from corpus.formats.text import TEXT_LIMIT, decode
-from corpus.formats.textgrid import checked_labels
-from corpus.formats.tiers import distinctly_named, without_overlaps
+from corpus.formats.tiers import checked_labels, distinctly_named, without_overlaps
 
 Span = tuple[float, float]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -1,6 +1,6 @@
 """Sorting files into takes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +9,7 @@ from pathlib import Path
 from corpus.errors import Refusal
 from corpus.formats import aaa, lab, splines
 from corpus.formats.assembly import RECORDING_KINDS, Found
+from corpus.formats.dates import possible_dates
 from corpus.formats.kinds import take_name
 
 FEWEST_IMAGES = 3
@@ -22,7 +23,7 @@ def group(files: Iterable[tuple[Path, str]]) -> list[Found]:
         folders[path.parent].setdefault(name, Found(path.parent, name)).files.setdefault(kind, []).append(path)
     takes = {folder: _without_stray_images(named.values()) for folder, named in folders.items()}
     takes = {folder: inside for folder, inside in takes.items() if inside}
-    by_kind = _folders_by_kind(takes)
+    by_kind = _folders_by_kind(takes) | _folders_of_notes(takes)
     for folder, inside in takes.items():
         if _is_image_folder(inside):
             for found in inside:
@@ -50,11 +51,30 @@ def _is_image_folder(takes: list[Found]) -> bool:
     return alone and not {"ult", "video", "dicom"} & set(kinds)
 
 
+def _kinds(takes: list[Found]) -> set[str]:
+    """A README does not count, nor the parameter file that goes with each .ult."""
+    return {kind for found in takes if not found.is_only_text for kind in found.files} - {"parameters"} or {"prompt"}
+
+
+def _folders_of_notes(takes: dict[Path, list[Found]]) -> set[Path]:
+    """Folders such as TextGrids/, which alone hold some kind of label or prompt for the recordings just above them."""
+    kinds = {folder: _kinds(inside) for folder, inside in takes.items()}
+    beside = Counter((folder.parent, kind) for folder in takes for kind in kinds[folder])
+    return {
+        folder
+        for folder, inside in takes.items()
+        if folder.parent in takes
+        and kinds[folder].isdisjoint({*RECORDING_KINDS, *kinds[folder.parent]})
+        and all(beside[folder.parent, kind] == 1 for kind in kinds[folder])
+        and {found.name for found in inside} & {found.name for found in takes[folder.parent]}
+    }
+
+
 def _folders_by_kind(takes: dict[Path, list[Found]]) -> set[Path]:
     """Folders such as wav/ and pos/, which each hold one kind of file for the same takes."""
     siblings: dict[Path, dict[Path, str]] = defaultdict(dict)
     for folder, inside in takes.items():
-        if len(kinds := {kind for found in inside for kind in found.files}) == 1:
+        if len(kinds := _kinds(inside)) == 1:
             siblings[folder.parent][folder] = kinds.pop()
     sorted_out: set[Path] = set()
     for kind_in in siblings.values():
@@ -116,6 +136,6 @@ def _spline_parts(path: Path, home: Found, takes: list[Found]) -> list[tuple[str
                 dated |= dict.fromkeys(aaa.dates_in(prompt), found)
     parts = []
     for number, recording in enumerate(recordings, 1):
-        owner = next((dated[date] for date in aaa.possible_dates(recording) if date in dated), None)
+        owner = next((dated[date] for date in possible_dates(recording) if date in dated), None)
         parts.append((recording, f"{home.name}_{number:03}", owner))
     return [] if len(parts) == 1 and parts[0][2] is None else parts

@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 
 from corpus.formats import carstens, est, images, ssff
-from corpus.formats.aaa import possible_dates
 from corpus.formats.columns import position_columns
+from corpus.formats.dates import possible_dates
 from corpus.formats.files import read_head
 from corpus.formats.grids import header_of, is_data, is_value, split_lines
 from corpus.formats.tables import column_key

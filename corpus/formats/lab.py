@@ -9,7 +9,7 @@ from corpus.formats.grids import is_number
 from corpus.formats.records import Item, Take, Tier
 from corpus.formats.tables import parse_number
 from corpus.formats.text import read_text
-from corpus.formats.textgrid import checked_labels
+from corpus.formats.tiers import checked_labels
 from corpus.phones import guess_role
 
 HTK_UNITS = 1e7  # in a second

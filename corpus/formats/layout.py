@@ -20,7 +20,9 @@ def name_sessions(takes: list[Found], root: Path, above: Chain, listed: Iterable
         root, above = root.parent, above[:-1]
     above, codes = ("", "", *above), set(map(code_key, listed))
     below = {found.folder: found.folder.relative_to(root).parts for found in takes}
-    usual = {folder: len(above) + level for folder, level in _usual_levels(below).items()}
+    recorded = {found.folder for found in takes if not found.is_only_text} or set(below)
+    wrappers = _wrappers([below[folder] for folder in recorded if below[folder]])
+    usual = {folder: len(above) + (min(wrappers, len(chain) - 1) if chain else -2) for folder, chain in below.items()}
     chains = {folder: (*above, *chain) for folder, chain in below.items()}
     confirmed = any(_is_listed(chains[folder][level], codes) for folder, level in usual.items())
     names, guessed = {}, []
@@ -36,7 +38,7 @@ def name_sessions(takes: list[Found], root: Path, above: Chain, listed: Iterable
         ]
         speaker, *rest = (unicodedata.normalize("NFC", name).strip() for name in chain[[*known, usual[folder]][0] :])
         names[folder] = speaker, "-".join(rest or [speaker])
-        guessed += [names[folder]] * (not known and usual[folder] == len(above) - 1)
+        guessed += [names[folder]] * (folder in recorded and not known and usual[folder] == len(above) - 1)
     for found in takes:
         found.speaker, found.session = names[found.folder]
     if len(guessed) < 2 or not guessed[0][0]:
@@ -49,12 +51,10 @@ def _is_listed(name: str, codes: set[str]) -> bool:
     return bool(name) and code_key(name) in codes
 
 
-def _usual_levels(below: dict[Path, Chain]) -> dict[Path, int]:
-    """Where in each chain the tree's shape puts the speaker: -1 is the root, and -2 its parent."""
-    deep = [chain for chain in below.values() if chain]
-    depth = max(map(len, deep), default=0)
-    wrappers = next((level for level in range(depth - 2) if len({chain[: level + 1] for chain in deep}) > 1), depth - 2)
-    return {folder: min(wrappers, len(chain) - 1) if chain else -2 for folder, chain in below.items()}
+def _wrappers(chains: list[Chain]) -> int:
+    """How many folders lie between the root and the speakers' folders; -1 if the root is the speaker's."""
+    depth = max(map(len, chains), default=1)
+    return next((level for level in range(depth - 2) if len({chain[: level + 1] for chain in chains}) > 1), depth - 2)
 
 
 def chosen(takes: list[Found], level: str, wanted: str | None) -> list[Found]:

@@ -11,7 +11,7 @@ from corpus.errors import Refusal
 from corpus.formats import audio, matlab
 from corpus.formats.files import reading
 from corpus.formats.records import Clock, Item, Stream, Take, Tier, Tracks
-from corpus.formats.textgrid import checked_labels
+from corpus.formats.tiers import checked_labels
 
 
 def _elements(path: Path) -> dict[str, dict[str, Any]]:

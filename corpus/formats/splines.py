@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import Refusal
-from corpus.formats.aaa import parse_date, possible_dates
+from corpus.formats.dates import parse_date, possible_dates
 from corpus.formats.files import reading
 from corpus.formats.grids import Line, is_number, is_value, read_lines, split_header, to_array
 from corpus.formats.records import Clock, Stream, Take

@@ -10,7 +10,7 @@ from corpus.errors import Refusal
 from corpus.formats.files import read_bytes, reading
 from corpus.formats.records import Item, Take, Tier
 from corpus.formats.text import TEXT_LIMIT, decode
-from corpus.formats.tiers import without_gaps, without_overlaps
+from corpus.formats.tiers import checked_labels, without_gaps, without_overlaps
 
 # Every text form is one stream of numbers and quoted strings. Words, [indices] and !comments between them mean nothing.
 _TOKEN = re.compile(
@@ -19,7 +19,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}  # tokens an item
-LONGEST_SECONDS = 1e6
 _BINARY = b"ooBinaryFile\x08TextGrid"
 
 
@@ -30,21 +29,6 @@ def read(path: Path) -> Take:
     with reading(path, "a TextGrid"):
         tiers = _binary(data) if data.startswith(_BINARY) else _text(decode(data, name), name, repairs)
     return checked_labels(path, tiers, repairs)
-
-
-def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
-    """Refuses impossible times, and reports intervals that Praat would lose."""
-    lowest, highest = -LONGEST_SECONDS, LONGEST_SECONDS
-    for tier in tiers:
-        for item in [item for item in tier.items if not lowest < item.start < item.end < highest]:
-            if not lowest < item.start == item.end < highest:
-                raise Refusal(
-                    f'{path.name} has a label with impossible times, in tier "{tier.name}" at {item.start:g} s.'
-                )
-            if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
-                where = f'in tier "{tier.name}" at {item.start:g} s'
-                repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
-    return Take(path.stem, tiers=tuple(tiers), warnings=tuple(repairs))
 
 
 def _text(text: str, name: str, repairs: list[str]) -> list[Tier]:

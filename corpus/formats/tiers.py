@@ -1,9 +1,29 @@
-"""Fitting tiers to programs that allow no overlap, no interval without length and no repeated name."""
+"""What label formats share: checking the tiers that were read, and fitting tiers to programs that allow no overlap,
+no interval without length and no repeated name."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from corpus.formats.records import Item, Tier
+from corpus.errors import Refusal
+from corpus.formats.records import Item, Take, Tier
+
+LONGEST_SECONDS = 1e6
+
+
+def checked_labels(path: Path, tiers: list[Tier], repairs: list[str]) -> Take:
+    """Refuses impossible times, and reports intervals that Praat would lose."""
+    lowest, highest = -LONGEST_SECONDS, LONGEST_SECONDS
+    for tier in tiers:
+        for item in [item for item in tier.items if not lowest < item.start < item.end < highest]:
+            if not lowest < item.start == item.end < highest:
+                raise Refusal(
+                    f'{path.name} has a label with impossible times, in tier "{tier.name}" at {item.start:g} s.'
+                )
+            if tier.kind == "interval" and not any("no length" in repair for repair in repairs):
+                where = f'in tier "{tier.name}" at {item.start:g} s'
+                repairs.append(f"{path.name} has an interval of no length, first {where}; every label was kept.")
+    return Take(path.stem, tiers=tuple(tiers), warnings=tuple(repairs))
 
 
 def without_overlaps(tier: Tier, least: float) -> list[Tier]:

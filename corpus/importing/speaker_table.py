@@ -27,7 +27,8 @@ def import_speakers(listing: Listing, only: str | None, destination: Destination
         except Refusal as refusal:
             report.refuse(code, refusal)
     if listed := {code_key(row.code) for row in listing.speakers}:
-        for code in sorted({found.speaker for found in listing.takes if code_key(found.speaker) not in listed}):
+        recorded = {found.speaker for found in listing.takes if not found.is_only_text}
+        for code in sorted(code for code in recorded if code_key(code) not in listed):
             report.warn(code, "The table of speakers has no row for this speaker, so it gives no facts or consent.")
 
 

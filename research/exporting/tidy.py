@@ -14,9 +14,8 @@ from corpus.formats import contours, samples
 from corpus.formats.tables import write_csv
 from corpus.models import Label, Session, Speaker, Utterance
 from research.exporting.selection import File, Selection
+from research.tables import Columns, Table, are_numbers, write_parquet
 
-Columns = dict[str, type]
-Table = tuple[str, Columns, Iterable[tuple]]
 TAKE: Columns = {"speaker": str, "session": str, "take": str}
 ROW_GROUP = 50_000
 
@@ -64,21 +63,17 @@ def csv_files(selection: Selection, scratch: Path) -> Iterator[File]:
 
 
 def parquet_files(selection: Selection, scratch: Path) -> Iterator[File]:
-    import pyarrow
-    from pyarrow.parquet import ParquetWriter
-
-    types = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_(), int: pyarrow.int32()}
     for name, columns, rows in _tables(selection):
-        schema, remaining = pyarrow.schema((column, types[kind]) for column, kind in columns.items()), iter(rows)
-        with ParquetWriter(scratch, schema) as writer:
-            while group := list(islice(remaining, ROW_GROUP)):
-                values = zip(zip(*group, strict=True), schema.types, strict=True)
-                arrays = [pyarrow.array(column, kind, from_pandas=True) for column, kind in values]  # NaN is null
-                writer.write_table(pyarrow.table(arrays, schema=schema))
+        write_parquet(Table(columns, _row_groups(iter(rows))), scratch)
         yield f"{name}.parquet", scratch
 
 
-def _tables(selection: Selection) -> Iterator[Table]:
+def _row_groups(rows: Iterator[tuple]) -> Iterator[list]:
+    while group := list(islice(rows, ROW_GROUP)):
+        yield group
+
+
+def _tables(selection: Selection) -> Iterator[tuple[str, Columns, Iterable[tuple]]]:
     simulated = selection.corpus.simulated
     speakers = {one: (one.code, one.consent, simulated) for one in selection.speakers}
     yield "speakers", *_with_facts({"speaker": str, "consent": bool, "simulated": bool}, speakers)
@@ -96,7 +91,7 @@ def _with_facts(columns: Columns, rows: dict[Speaker, tuple] | dict[Session, tup
     """Adds a column for each fact: of numbers, if all its values are."""
     facts = [{fact.key: fact for fact in holder.facts.all()} for holder in rows]
     keys = sorted({key for known in facts for key in known})
-    numeric = {key: all(known[key].number is not None for known in facts if key in known) for key in keys}
+    numeric = {key: are_numbers(known[key].text for known in facts if key in known) for key in keys}
     columns = columns | {key + "_fact" * (key in columns): float if numeric[key] else str for key in keys}
     values = ([getattr(known.get(key), "number" if numeric[key] else "text", None) for key in keys] for known in facts)
     return columns, [(*row, *more) for row, more in zip(rows.values(), values, strict=True)]

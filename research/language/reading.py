@@ -36,6 +36,12 @@ def read_fields(text: str, unit: Unit, known: names.Keys) -> list[Ref]:
     return list(dict.fromkeys(refs))
 
 
+def _stays_in_word(path: Path) -> Test:
+    """The last step does not start at the word's edge."""
+    inner = "medial", "initial" if path[-1] == "next" else "final"
+    return Test(names.reach("position", path[:-1], Unit.PHONE), "=", inner)
+
+
 class _Reader:
     def __init__(self, text: str, known: names.Keys) -> None:
         self.text, self.known = text, known
@@ -81,7 +87,7 @@ class _Reader:
             except BadValue as bad:
                 raise BadValue(bad.args[0], bad.args[1] and bad.args[1].removeprefix("tier.")) from None
 
-    def sequence(self, node: Any, unit: Unit, depth: int) -> Condition:
+    def sequence(self, node: Any, unit: Unit, depth: int, in_word: bool = False) -> Condition:
         """The hit is the marked item, or else the first. Each way to count the repeats is one alternative."""
         items = node.children
         marks = [index for index, item in enumerate(items) if item.children[0]]
@@ -95,9 +101,9 @@ class _Reader:
                 raise BadValue("takes have no neighbours: write takes [contains [k] [i]]")
         sides = (("previous", items[:hit][::-1]), ("next", items[hit + 1 :]))
         own = self.condition(items[hit].children[1], (), unit, depth)
-        return every(own, *(self.side(step, side, unit, depth) for step, side in sides))
+        return every(own, *(self.side(step, side, unit, depth, in_word) for step, side in sides))
 
-    def side(self, step: str, items: list[Tree], unit: Unit, depth: int) -> Condition:
+    def side(self, step: str, items: list[Tree], unit: Unit, depth: int, in_word: bool) -> Condition:
         repeats = [self.repeats(item.children[2]) for item in items]
         ways = math.prod(map(len, repeats))
         alternatives = []
@@ -107,7 +113,8 @@ class _Reader:
                 path = (step,) * (len(parts) + 1)
                 with self.at(item):
                     self.visit(path)
-                parts.append(every(Exists(path), self.condition(item.children[1], path, unit, depth + (ways > 1))))
+                reached = every(Exists(path), _stays_in_word(path)) if in_word else Exists(path)
+                parts.append(every(reached, self.condition(item.children[1], path, unit, depth + (ways > 1))))
             alternatives.append(every(*parts))
         return alternatives[0] if ways == 1 else Either(tuple(alternatives))
 
@@ -166,7 +173,7 @@ class _Reader:
         if inner == Unit.TAKE or (unit == Unit.WORD and inner != Unit.PHONE):
             raise BadValue("a word contains phones, and a take contains phones, words or a tier's labels")
         self.visit(path)
-        return Contains(path, unit, Query(inner, self.sequence(rest[1], inner, depth), tier))
+        return Contains(path, unit, Query(inner, self.sequence(rest[1], inner, depth, unit == Unit.WORD), tier))
 
     def comparison(self, ref: Ref, sign: str, tokens: list[Token]) -> Condition:
         """`!=` is exactly the opposite of `=`, so it also holds where the field is missing."""

@@ -77,7 +77,9 @@ def _plots(request: HttpRequest, search: Search) -> dict[str, Any]:
 def _images(request: HttpRequest, search: Search) -> dict[str, Any]:
     from research.measures.images import mean_images
 
-    watched = Search(Scope(request.user, Can.WATCH), search.text)
+    if not (scope := Scope(request.user, Can.WATCH)).visits:
+        raise Refusal("You may not watch these speakers. The corpus's owner can let you listen and watch.")
+    watched = Search(scope, search.text)
     images, notes = mean_images(watched, _groups(request, search))
     results.log_viewed(request.user, watched.speakers)
     if hidden := search.total - watched.total:

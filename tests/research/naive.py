@@ -196,7 +196,7 @@ def condition(unit, rng, depth=2):
     if form == "contains" and depth == 2:
         step = rng.choice({"phones": ["word", "take"], "tones": ["take"], "words": ["", "take"], "takes": [""]}[unit])
         inner = "phones" if step == "word" or (unit, step) == ("words", "") else rng.choice(["phones", "words"])
-        text, holds = sequence(inner, rng, 0)
+        text, holds = sequence(inner, rng, 0, in_word=(step or unit) in ("word", "words"))
         return (
             f"({step}{'.' * bool(step)}contains {inner} {text})",
             lambda x: any(map(holds, getattr(getattr(x, step) if step else x, inner))),
@@ -204,7 +204,7 @@ def condition(unit, rng, depth=2):
     return _atom(unit, rng)
 
 
-def sequence(unit, rng, depth):
+def sequence(unit, rng, depth, in_word=False):
     count = 1 if unit == "takes" else rng.choice([1, 1, 2, 2, 3])
     hit, items, texts = rng.randrange(count), [], []
     for index in range(count):
@@ -222,6 +222,8 @@ def sequence(unit, rng, depth):
         if low <= 0 and follows(thing, later, step):
             return True
         other = neighbour(thing, unit, step)
+        if in_word and other and other.word is not thing.word:
+            return False
         return bool(high and other and holds(other) and follows(other, [(holds, low - 1, high - 1), *later], step))
 
     return " ".join(

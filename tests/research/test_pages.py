@@ -30,7 +30,7 @@ def test_who_may_query_but_not_watch_gets_no_player_and_no_image(clinic, member)
     researcher, watcher = member("researcher"), member("researcher", "watcher", may_watch=True)
     assert "data-take" not in researcher.get("/query/?q=[k]").text
     assert "data-take" in watcher.get("/query/?q=[k]").text
-    assert "may not watch" in researcher.get("/query/?q=[k]&view=images").text
+    assert "may not watch" in researcher.get("/query/?q=[speaker.age<10]&view=images").text
     assert AuditEvent.objects.filter(who="researcher", action="viewed", speaker__code="C1").count() == 1
 
 

@@ -90,6 +90,12 @@ def test_tables_are_tidy_typed_and_safe_in_a_spreadsheet(export):
     assert [row["x"] for row in typed["contours"] if row["point"] == 42] == [None] * 3
 
 
+def test_a_fact_that_is_a_code_keeps_its_zeros(export, take):
+    speakers.set_facts(take.session.speaker, {"site": "007", "age": "6,5"})
+    rows = read_table(export("parquet") / "speakers.parquet").to_pylist()
+    assert ("007", 6.5) in [(row["site"], row["age"]) for row in rows]
+
+
 def test_an_emudb_has_gapless_linked_levels_and_evenly_spaced_sensors(export):
     folder = export("emudb")
     configuration = json.loads((folder / "Clinic_emuDB/Clinic_DBconfig.json").read_text())

@@ -59,6 +59,13 @@ def test_times_of_neighbours_and_words(clinic):
     assert places("[vowel word.duration>250ms] where speaker=C1") == [("C1", "003", "ʌ")]
 
 
+def test_what_a_word_contains_does_not_reach_into_the_next_word(session):
+    add_take(session, "1", {"this": "ð ɪ s", "tea": "t i", "stays": "s t eɪ z"})
+    for text in ("[s] [stop]", "[s] @[stop]", "[s] []? [vowel]"):
+        assert [row["text"] for row in find(f"words [contains {text}]")] == ["stays"]
+    assert [row["text"] for row in find("words [contains [s next.stop]]")] == ["this", "stays"]
+
+
 def test_sampa_is_found_in_ipa_and_as_typed_and_letter_case_counts(session):
     take = session.utterances.create(name="1")
     add_tiers(Offer(take, [Tier("phones", "interval", (Item(0, 1, "s"), Item(1, 2, "S")))], alphabet="sampa"))
