@@ -16,13 +16,13 @@ from corpus.errors import Refusal
 from corpus.formats import folders, tables
 from corpus.formats.records import Setup, StreamKind, Take
 from corpus.models import Speaker
+from corpus.progress import Show
 from modeling import inputs, loading, mapping, versions
 from modeling.core.features import Features
 from modeling.core.model import Model, Mounting, locate, map_take
 
 Columns = dict[str, NDArray]
 Pending = Iterator[tuple[folders.Found, Callable[[], Columns]]]
-Show = Callable[[float, str], None]
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from corpus.models import Job, Speaker
+from corpus.progress import Show, quiet
 
 
 class Cancelled(Exception):
@@ -18,7 +19,7 @@ class Cancelled(Exception):
 class Run:
     """A job being run."""
 
-    def __init__(self, job: Job, show: Callable[[float, str], None] | None = None) -> None:
+    def __init__(self, job: Job, show: Show = quiet) -> None:
         self.job, self._show, self._saved = job, show, time.monotonic()
 
     @property
@@ -29,8 +30,7 @@ class Run:
     def progress(self, share: float, message: str = "") -> None:
         """Cheap enough for any loop. The last message stays as the job's outcome. Raises if the job was cancelled."""
         self.job.progress, self.job.message = share, message or self.job.message
-        if self._show:
-            self._show(share, self.job.message)
+        self._show(share, self.job.message)
         if time.monotonic() - self._saved > 0.5:
             running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING)
             if not running.update(progress=share, message=self.job.message):

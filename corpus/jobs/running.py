@@ -3,13 +3,13 @@
 import errno
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
-from django.db.models import F, Min, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from filelock import Timeout
 
@@ -18,9 +18,9 @@ from corpus.errors import Refusal, Shortage
 from corpus.jobs.kinds import Cancelled, Kind, Run, named
 from corpus.jobs.queueing import LONGEST_DELAY, describe
 from corpus.models import Corpus, Job, Speaker
+from corpus.progress import Show, quiet
 
 State = Job.State
-Show = Callable[[float, str], None]
 MOST_ATTEMPTS = 8
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,12 @@ def work(queue: str) -> None:
         now = timezone.now()
         if any(_try(job) for job in list(waiting.filter(due__lte=now).order_by("-priority", "pk")[:200])):
             continue
-        if not waiting.filter(due__gt=now, due__lte=now + LONGEST_DELAY).aggregate(due=Min("due"))["due"]:
+        if not waiting.filter(due__gt=now, due__lte=now + LONGEST_DELAY).exists():
             return
         time.sleep(0.02)
 
 
-def finish(jobs: QuerySet[Job], show: Show | None = None) -> None:
+def finish(jobs: QuerySet[Job], show: Show = quiet) -> None:
     """Returns once none of these jobs is waiting or running, and meanwhile runs those that no worker has taken."""
     while active := list(jobs.filter(state__in=Job.ACTIVE).order_by("-priority", "pk")):
         if not any(_try(job, show) for job in active if job.state == State.QUEUED):
@@ -47,9 +47,7 @@ def finish(jobs: QuerySet[Job], show: Show | None = None) -> None:
             time.sleep(0.1)
 
 
-def run_now(
-    kind: Kind, about: Speaker | Corpus, arguments: dict[str, Any] | None = None, show: Show | None = None
-) -> Job:
+def run_now(kind: Kind, about: Speaker | Corpus, arguments: dict[str, Any] | None = None, show: Show = quiet) -> Job:
     """Runs a job in this process, as a command does. The arguments are not stored, so they may be any objects."""
     job = Job(**describe(kind, about), state=State.RUNNING, attempts=1, started=timezone.now())
     job.lock = job.lock or f"job-{time.time_ns()}"
@@ -90,7 +88,7 @@ def _holding(name: str, wait: bool = False) -> Iterator[bool]:
         lock.release()
 
 
-def _try(job: Job, show: Show | None = None) -> bool:
+def _try(job: Job, show: Show = quiet) -> bool:
     """Runs the job if nobody else has it or its lock."""
     with _holding(job.lock_name) as held:
         claim = Job.objects.filter(pk=job.pk, state=State.QUEUED, due__lte=timezone.now())

@@ -18,11 +18,12 @@ from django.db.migrations.executor import MigrationExecutor
 from corpus import storage
 from corpus.errors import Refusal
 from corpus.keeping import backup
+from corpus.progress import Show
 
 STORED = re.compile(r"files/[0-9a-f]{32}/[0-9a-f]{64}(\.\w+)?")
 
 
-def restore(source: Path, show: backup.Show) -> None:
+def restore(source: Path, show: Show) -> None:
     """All of the rows go in, or none."""
     with connection.cursor() as cursor:
         for table in {"corpus_corpus", "auth_user"} & set(connection.introspection.table_names()):
@@ -68,7 +69,7 @@ def _load_rows(archive: zipfile.ZipFile, model: Any) -> None:
             )
 
 
-def _load_files(archive: zipfile.ZipFile, model: Any, show: backup.Show) -> None:
+def _load_files(archive: zipfile.ZipFile, model: Any, show: Show) -> None:
     files, names = {file.path: file for file in model._base_manager.iterator()}, set(archive.namelist())
     for index, (path, file) in enumerate(files.items()):
         show(index / len(files), "Restoring files")

@@ -1,12 +1,13 @@
 """Checking stored files against their checksums."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from corpus import storage
 from corpus.models import StoredFile
+from corpus.progress import Show
 
 
-def faults(show: Callable[[float, str], None]) -> Iterator[dict[str, str]]:
+def faults(show: Show) -> Iterator[dict[str, str]]:
     files = list(StoredFile.objects.select_related("speaker", "utterance__session").order_by("path"))
     for index, file in enumerate(files):
         show(index / len(files), "Checking files")

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from corpus.dsp.grid import resample
 from corpus.formats import sensors, tables
+from corpus.progress import Show, quiet
 from modeling.demo.scanner import FAN, Scanner, seeded
 
 REFERENCE, CHILD = "DEMO-REF", "DEMO-CHILD"
@@ -31,7 +31,7 @@ VISITS = {
 UNREVIEWED = 12  # the last takes are left for the user to judge
 
 
-def write(folder: Path, show: Callable[[float, str], None] = lambda share, message: None) -> None:
+def write(folder: Path, show: Show = quiet) -> None:
     """Fills `folder` with `recordings/SPEAKER/SESSION/` and `verdicts.csv`, which says what the simulator did."""
     scanners = {}
     for visit, (_, size, apex, tilt) in VISITS.items():

@@ -14,12 +14,13 @@ from corpus import labels
 from corpus.dsp.grid import FRAME_RATE
 from corpus.formats.records import Item, Tier
 from corpus.models import Label, Speaker, Utterance
+from corpus.progress import Show, part, quiet
 from modeling.core.hmm import recognition, voices
 from modeling.core.hmm.voices import Alignment, Voice
 from modeling.speech import building, reading, results
 from modeling.speech.lexicon import Lexicon
 from modeling.speech.reading import Script
-from modeling.speech.results import Kind, Show, part
+from modeling.speech.results import Kind
 
 BATCH = 50  # takes read at once, and saved in one transaction
 ODD_LENGTH = 3.5  # standard deviations from a phone's usual duration
@@ -66,7 +67,7 @@ def _label(voice: Voice, todo: Sequence[Script], show: Show) -> None:
     found, fits = [], []
     for start in range(0, len(todo), BATCH):
         show(0.6 * start / len(todo), "Aligning")
-        for script, take in reading.read_all(todo[start : start + BATCH], lambda *_: None):
+        for script, take in reading.read_all(todo[start : start + BATCH], quiet):
             frames, expansion = voice.hear(take.power), voice.expand(take)
             found.append((script, voice.align(frames, take.transcript, expansion) if take.fits else None))
             fits.append(recognition.fit(voice.hmms, expansion, frames))

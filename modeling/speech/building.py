@@ -14,6 +14,7 @@ from corpus import storage
 from corpus.dsp.grid import FRAME_RATE, on_grid
 from corpus.errors import Refusal
 from corpus.models import Speaker, Utterance
+from corpus.progress import Show, part
 from modeling import inputs
 from modeling.core.hmm import inversion, voices
 from modeling.core.hmm.inversion import Inverter
@@ -21,7 +22,7 @@ from modeling.core.hmm.model import Stream
 from modeling.core.hmm.voices import Spoken, Voice
 from modeling.speech import reading, results, sources
 from modeling.speech.reading import Script
-from modeling.speech.results import Kind, Show, part
+from modeling.speech.results import Kind
 
 METHOD = 1  # raise it when training changes, and every model is made again
 FEWEST_SECONDS = 20  # of takes with sound and coils

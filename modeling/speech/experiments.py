@@ -11,13 +11,13 @@ import numpy as np
 from corpus import storage
 from corpus.errors import Refusal
 from corpus.models import Speaker
+from corpus.progress import Show, part, quiet
 from modeling.core.hmm import experiments
 from modeling.core.hmm.experiments import GIVEN, SOURCES, Sums, accuracy
 from modeling.core.hmm.networks import SCHEMES
 from modeling.core.hmm.voices import Spoken
 from modeling.speech import building, reading, sources
 from modeling.speech.reading import Script
-from modeling.speech.results import Show, part
 
 FOLDS = 5
 FEWEST_PROMPTS = 15
@@ -34,7 +34,7 @@ def tables(speaker: Speaker, show: Show) -> dict[str, Any]:
     if len(prompts) < FEWEST_PROMPTS:
         raise Refusal(f"The HMM experiments need a reference with {FEWEST_PROMPTS} different prompts or more.")
     folds, rate = {prompt: n % FOLDS for n, prompt in enumerate(prompts)}, reading.lowest_rate(chosen)
-    read = cache(lambda: building.with_coils(chosen, lambda *_: None)[0])
+    read = cache(lambda: building.with_coils(chosen, quiet)[0])
     key, sums = building.fingerprint(chosen), Sums()
     for fold in range(FOLDS):
         show(0.9 * fold / FOLDS, f"Cross-validating the HMMs, fold {fold + 1} of {FOLDS}")

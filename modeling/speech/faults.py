@@ -13,9 +13,9 @@ from corpus.dsp import quality
 from corpus.errors import Refusal
 from corpus.formats import records, samples
 from corpus.models import Utterance
+from corpus.progress import Show
 from modeling import inputs
 from modeling.core.features import SIDE, Phone, shrink
-from modeling.speech.results import Show
 
 LOOKS = 24  # images of a take that are checked for contact
 LOST = 0.3  # the share of them without it that spoils the take

@@ -13,13 +13,13 @@ from corpus import takes
 from corpus.errors import Refusal
 from corpus.formats import records
 from corpus.models import Label, Utterance
+from corpus.progress import Show
 from modeling import inputs
 from modeling.core.features import Phone
 from modeling.core.hmm import features
 from modeling.core.hmm.transcripts import Transcript
 from modeling.core.hmm.voices import Spoken
 from modeling.speech.lexicon import Lexicon
-from modeling.speech.results import Show
 
 LONGEST_SECONDS = 600  # of a take that is labelled or learnt from
 

@@ -12,12 +12,6 @@ from modeling.models import SpeechResult
 
 T = TypeVar("T")
 Kind = SpeechResult.Kind
-Show = Callable[[float, str], None]
-
-
-def part(show: Show, start: float, end: float) -> Show:
-    """Progress through one stage of a longer piece of work."""
-    return lambda share, message: show(start + share * (end - start), message)
 
 
 def last(speaker: Speaker, kind: str) -> SpeechResult | None:

@@ -14,6 +14,7 @@ from annotation import enrollment
 from annotation.core.rule import BAD_RECORDING, MISPRONOUNCED, VALID
 from annotation.models import Span, Suggestion
 from corpus.models import Speaker, Utterance
+from corpus.progress import Show, part
 from modeling import inputs
 from modeling.core.eigentongues import EigenTongues, levelled, spread_sample
 from modeling.core.features import Phone
@@ -24,7 +25,7 @@ from modeling.core.hmm.voices import Spoken, Voice
 from modeling.speech import aligning, building, faults, reading, results
 from modeling.speech.faults import Inspection
 from modeling.speech.reading import Script
-from modeling.speech.results import Kind, Show, part
+from modeling.speech.results import Kind
 
 OTHER_PROMPT = "This does not sound like its prompt."
 TOO_SHORT = "The sound is too short to hold its prompt."
