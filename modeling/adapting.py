@@ -23,8 +23,7 @@ def adapt(run: jobs.Run, method: str = "", reference: int | None = None, fresh: 
     """
     speaker, asked = run.speaker, bool(method)
     method = method or Choice.objects.filter(speaker=speaker).values_list("method", flat=True).first() or "default"
-    if method not in adaptation.METHODS:
-        raise Refusal(f"There is no method called {method}: choose from {', '.join(adaptation.METHODS)}.")
+    adaptation.check_method(method)
     excluded = enrollment.valid_takes(speaker)
     if not excluded:
         raise Refusal(f"{speaker} has no take that is marked valid.")

@@ -13,7 +13,6 @@ from cachetools import LRUCache
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from annotation import enrollment as verdicts
 from corpus import takes
 from corpus.dsp.grid import FRAME_RATE, on_grid
 from corpus.errors import Refusal
@@ -105,12 +104,6 @@ def usable(frames: int, excluded: Spans) -> NDArray[np.bool_] | None:
 def fingerprint(utterances: Iterable[Utterance], excluded: Excluded, *more: Any) -> str:
     """Equal for two enrollments exactly when they would give the same model."""
     return digest([(take_id(u), u.prompt_key, signature(u), excluded[u.pk]) for u in utterances], *more)
-
-
-def enrollment(speaker: Speaker) -> list[Take]:
-    """The speaker's valid takes."""
-    excluded = verdicts.valid_takes(speaker)
-    return [as_take(utterance, excluded[utterance.pk]) for utterance in among(speaker, excluded)]
 
 
 def phones_of(speaker: Speaker) -> dict[int, list[Phone]]:

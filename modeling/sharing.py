@@ -10,6 +10,7 @@ from django.db import transaction
 from corpus import access, audit, speakers
 from corpus.errors import Refusal
 from corpus.models import Corpus, Speaker, Utterance
+from corpus.progress import quiet
 from modeling import inputs, loading, references, training
 from modeling.core import archive
 from modeling.core import reference as core
@@ -35,7 +36,7 @@ def save(speaker: Speaker, file: IO[bytes], user: access.Who = None) -> None:
     prompts = tuple((key, prompt["text"], tuple(prompt["phones"])) for key, prompt in row.prompts.items())
     words = lexicon.Lexicon(speaker.corpus_id, Utterance.objects.filter(session__speaker=speaker)).entries()
     try:
-        hmms, _ = building.reference(speaker, lambda share, message: None)
+        hmms, _ = building.reference(speaker, quiet)
     except Refusal:  # a reference of contours, or without labels, has none
         hmms = None
     archive.save(SharedReference(nameless, prompts, hmms, tuple(words)), file)
@@ -61,4 +62,6 @@ def load(corpus: Corpus, code: str, file: Path | IO[bytes], user: access.Who = N
     lexicon.load(corpus, words)
     if shared.hmms:
         loading.store(speaker, sources.LOADED, shared.hmms).save()
-    return training.adopt(speaker, shared.reference, prompts, [], inputs.digest(prompts))
+    row = training.adopt(speaker, shared.reference, prompts, [], inputs.digest(prompts))
+    audit.record(user, audit.Action.CHANGED, f"reference {row.pk} (loaded)", [speaker])
+    return row

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from django.core.cache import cache
-
 from corpus import access, audit
 from corpus.errors import Refusal
 from corpus.formats.tables import column_key, parse_number
@@ -152,13 +150,9 @@ def counts_table(search: Search, by: str) -> Table:
     return Table(columns | {"hits": int}, [[[*values, count] for values, count in counts]])
 
 
-def log_viewed(user: access.Who, speakers: Iterable[Speaker], what: str = "query result") -> None:
+def log_viewed(user: access.Who, speakers: Iterable[Speaker]) -> None:
     """The query's text stays out of the log, as it may name a speaker."""
-    key = f"viewed:{user.pk if user else ''}:{what.replace(' ', ':')}"
-    seen = cache.get(key, set())
-    if fresh := [speaker for speaker in speakers if speaker.uid not in seen]:
-        audit.record(user, audit.Action.VIEWED, what, fresh)
-        cache.set(key, seen | {speaker.uid for speaker in fresh}, audit.REPEAT_SECONDS)
+    audit.viewed(user, "query result", speakers)
 
 
 def log_exported(user: access.Who, speakers: Sequence[Speaker]) -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from django.conf import settings
 
-from corpus import takes
+from corpus import audit, takes
 from corpus.errors import Refusal, Shortage
 from corpus.formats import zips
 from corpus.formats.files import MEGABYTE
@@ -23,11 +23,10 @@ from corpus.importing.report import Report, SessionReport
 from corpus.importing.signals import archive_found
 from corpus.importing.speaker_table import import_speakers
 from corpus.models import Session, Utterance
+from corpus.progress import Show, part, quiet
 
 ARCHIVE_MARK = "sagittal-archive.json"
 BATCH_TAKES, BATCH_BYTES, BATCH_LABELS = 100, 200 * MEGABYTE, 10_000  # stored in one transaction
-
-Progress = Callable[[float, str], None]
 
 
 def import_path(
@@ -36,21 +35,14 @@ def import_path(
     speaker: str | None = None,
     session: str | None = None,
     above: tuple[str, ...] | None = None,
-    progress: Progress = lambda share, message: None,
+    progress: Show = quiet,
 ) -> Report:
     """`speaker`, `session` and `above` are as in `corpus.formats.folders.find_takes`."""
     if path.suffix.lower() == ".zip" and path.is_file():
         with TemporaryDirectory(prefix="unpacked-", dir=settings.HOME / "tmp") as scratch:
             zips.unpack(path, Path(scratch), lambda share: progress(share / 4, "Unpacking"))
             above = (*(path.absolute().parent.parts[1:] if above is None else above), path.stem)
-            return import_path(
-                Path(scratch),
-                destination,
-                speaker,
-                session,
-                above,
-                lambda share, text: progress((1 + 3 * share) / 4, text),
-            )
+            return import_path(Path(scratch), destination, speaker, session, above, part(progress, 0.25, 1))
     report = Report(destination.dry_run)
     if mark := next(chain(path.glob(ARCHIVE_MARK), path.glob(f"*/{ARCHIVE_MARK}")), None):
         archive_found.send(
@@ -67,7 +59,7 @@ def _import_tree(
     speaker: str | None,
     session: str | None,
     above: tuple[str, ...] | None,
-    progress: Progress,
+    progress: Show,
     report: Report,
 ) -> None:
     progress(0, "Looking through the files")
@@ -160,6 +152,9 @@ class _SessionImport:
         if sum(sizes) > shutil.disk_usage(settings.HOME).free:
             raise Shortage(f"The disk is too full: {self.where} needs {sum(sizes) / MEGABYTE:,.0f} MB.")
         labels = [sum(len(tier.items) for tier in take.tiers) for take in new]
+        if new:
+            what = f"session {session.pk} (import)"
+            audit.record(self.destination.user, audit.Action.CHANGED, what, [session.speaker])
         alphabet, first = takes.usual_alphabet(new), 0
         for end in range(1, len(new) + 1):
             full = sum(sizes[first:end]) > BATCH_BYTES or sum(labels[first:end]) > BATCH_LABELS

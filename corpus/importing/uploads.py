@@ -11,6 +11,7 @@ from django.conf import settings
 from corpus.errors import Refusal, Shortage
 from corpus.formats.files import FILE_LIMIT, MEGABYTE
 from corpus.formats.zips import SIZE_LIMIT, relative_path
+from corpus.speakers import clean_name
 
 RESERVE = 500 * MEGABYTE  # left free for the database
 
@@ -67,6 +68,14 @@ class Upload:
         """What to import: a lone zip file, or else the folder."""
         entries = list(self.folder.iterdir())
         return entries[0] if len(entries) == 1 and entries[0].suffix.lower() == ".zip" else self.folder
+
+    def order(self, speaker: str, session: str) -> dict[str, str]:
+        """The arguments of the jobs that plan and import these files. An empty name is left to their folders."""
+        return {
+            "token": self.token,
+            "speaker": speaker.strip() and clean_name(speaker, "speaker code", 100),
+            "session": session.strip() and clean_name(session, "session name", 200),
+        }
 
     def discard(self) -> None:
         if self.token.isalnum():

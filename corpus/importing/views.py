@@ -57,15 +57,13 @@ def pieces(request: HttpRequest) -> HttpResponse:
     return JsonResponse({})
 
 
-def _names(request: HttpRequest) -> dict[str, str]:
-    typed = {"speaker": ("speaker code", 100), "session": ("session name", 200)}
-    texts = {key: request.POST.get(key, "").strip() for key in typed}
-    return {key: text and speakers.clean_name(text, *typed[key]) for key, text in texts.items()}
+def _order(request: HttpRequest, upload: Upload) -> dict[str, str]:
+    return upload.order(request.POST.get("speaker", ""), request.POST.get("session", ""))
 
 
 def _plan(request: HttpRequest, corpus: Corpus, upload: Upload) -> Job:
     upload.source()
-    return jobs.enqueue(tasks.plan_upload, corpus, {"token": upload.token, **_names(request)}, user=request.user)
+    return jobs.enqueue(tasks.plan_upload, corpus, _order(request, upload), user=request.user)
 
 
 @require_POST
@@ -88,7 +86,7 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     if "discard" in request.POST:
         upload.discard()
         return redirect(reverse("import"))
-    if "confirm" not in request.POST or {"token": upload.token, **_names(request)} != plan.arguments:
+    if "confirm" not in request.POST or _order(request, upload) != plan.arguments:
         return redirect(_plan(request, corpus, upload))
     if started := corpus.jobs.filter(kind=tasks.import_upload.name, arguments__token=upload.token).first():
         return redirect(started)

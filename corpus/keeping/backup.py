@@ -11,7 +11,7 @@ import os
 import sqlite3
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,10 @@ from django.db.migrations.loader import MigrationLoader
 
 from corpus import storage
 from corpus.errors import Refusal
+from corpus.progress import Show, quiet
 
 FORMAT = 1
 APPS = ("corpus", "annotation", "modeling", "research")
-Show = Callable[[float, str], None]
 
 
 def models_at(migrations: list[tuple[str, str]]) -> list[Any]:
@@ -35,10 +35,12 @@ def models_at(migrations: list[tuple[str, str]]) -> list[Any]:
     return [model for model in found if model._meta.app_label in APPS or model._meta.label == "auth.User"]
 
 
-def write(target: Path, with_files: bool = True, show: Show = lambda share, message: None) -> None:
+def write(target: Path, with_files: bool = True, show: Show = quiet) -> None:
     """Safe while the server runs: the rows are those of one instant, and stored files never change."""
     if target.exists():
         raise Refusal(f"{target} exists already, and a backup never overwrites.")
+    if not target.parent.is_dir():
+        raise Refusal(f"There is no folder {target.parent} to write the backup into.")
     draft = target.with_name(f"{target.name}.partial")
     try:
         with draft.open("wb") as file:

@@ -2,15 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from corpus import jobs
+from corpus import audit, jobs
 from corpus.errors import Refusal
 from corpus.models import Corpus, Job, Speaker
+from corpus.progress import Show
 from corpus.speakers import default_corpus
 
 
@@ -44,11 +45,13 @@ class Command(BaseCommand):
     def run_job(self, kind: jobs.Kind, about: Speaker | Corpus, **arguments: Any) -> Job:
         """Does here what a worker would do, with progress on stderr."""
         with progress_bar() as show:
-            return jobs.run_now(kind, about, arguments, show)
+            job = jobs.run_now(kind, about, arguments, show)
+        audit.record(None, audit.Action.CHANGED, f"job {job.pk} ({kind.name})", [about])
+        return job
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
+def progress_bar() -> Iterator[Show]:
     """Appears only once the work has lasted a second. Into a file or a pipe, it is drawn less often."""
     from tqdm import tqdm
 

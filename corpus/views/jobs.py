@@ -1,14 +1,12 @@
 """The jobs page."""
 
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from corpus import access, jobs
 from corpus.jobs.kinds import named
-from corpus.models import Job
 
 
 @require_safe
@@ -20,25 +18,18 @@ def job_list(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def job_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(access.jobs(request.user), pk=pk)
+    job = access.get_job(request, pk)
     context = {"job": job, "report": named(job.kind).report, "may_control": access.controls(request.user, job)}
     return render(request, "corpus/job.html", context)
 
 
-def _controlled(request: HttpRequest, pk: int) -> Job:
-    job = get_object_or_404(access.jobs(request.user), pk=pk)
-    if not access.controls(request.user, job):
-        raise PermissionDenied
-    return job
-
-
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    jobs.cancel(_controlled(request, pk))
+    jobs.cancel(access.get_job(request, pk, to_control=True))
     return redirect("job", pk)
 
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    jobs.retry(_controlled(request, pk))
+    jobs.retry(access.get_job(request, pk, to_control=True))
     return redirect("job", pk)

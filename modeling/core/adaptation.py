@@ -19,6 +19,11 @@ METHODS = ("default", "d-gmr", "sc-gmr", "ic-gmr", "sc-gmr-no-audio", "ic-gmr-no
 LEAST_SECONDS, LEAST_AS_PUBLISHED = 2.0, 6.0  # of different prompts; with less, the tongue would be a guess
 
 
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise Refusal(f"There is no method called {method}: choose from {', '.join(METHODS)}.")
+
+
 @dataclass(frozen=True)
 class TakeReport:
     id: str
@@ -57,8 +62,7 @@ class Adapter:
         self._published: dict[tuple[str, ...], Published] = {}
 
     def fit(self, method: str) -> Adaptation:
-        if method not in METHODS:
-            raise Refusal(f"There is no method called {method}: choose from {', '.join(METHODS)}.")
+        check_method(method)
         return self._default() if method == "default" else self._as_published(method)
 
     @cached_property

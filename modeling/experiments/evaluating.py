@@ -17,7 +17,7 @@ from corpus.models import Job, Speaker, Stream
 from corpus.project.launcher import Child
 from modeling import inputs, loading, references
 from modeling.core import experiments
-from modeling.core.adaptation import METHODS
+from modeling.core.adaptation import METHODS, check_method
 from modeling.experiments import tasks
 from modeling.models import Reference
 
@@ -33,8 +33,8 @@ MOST_HELPERS = 3
 def evaluate(run: jobs.Run, methods: Sequence[str] = METHODS, seed: int = 0, helpers: bool = False) -> dict[str, Any]:
     """With `helpers`, this process starts others for the spare cores, as a command has no workers to count on."""
     speaker, notes = run.speaker, []
-    if unknown := [method for method in methods if method not in METHODS]:
-        raise Refusal(f"There is no method called {unknown[0]}: choose from {', '.join(METHODS)}.")
+    for method in methods:
+        check_method(method)
     result: dict[str, Any] = {"speaker": speaker.code, "simulated": speaker.corpus.simulated, "seed": seed}
     run.progress(0, "Reading the takes")
     try:

@@ -35,9 +35,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def start(request: HttpRequest, pk: int) -> HttpResponse:
-    speaker = access.get_speaker(request, pk, Can.EVALUATE)
-    if not _runs(speaker).filter(state__in=Job.ACTIVE).exists():
-        jobs.enqueue(tasks.evaluate, speaker, user=request.user)
+    tasks.start(access.get_speaker(request, pk, Can.EVALUATE), request.user)
     return redirect("evaluate", pk)
 
 

@@ -132,14 +132,6 @@ def parse_typed(word: str, text: str, alphabet: str) -> list[str]:
     return list(dict.fromkeys(variants))[:MOST_VARIANTS]
 
 
-@transaction.atomic
-def type_in(corpus: Corpus, word: str, variants: list[str]) -> None:
-    """Replaces what was typed for the word. With no variants, the labels or the dictionary speak again."""
-    corpus.pronunciations.filter(word=word, typed=True).delete()
-    for said in variants:
-        corpus.pronunciations.create(word=word, phones=said, typed=True)
-
-
 def symbols(corpus: Corpus) -> list[str]:
     """The phones that the corpus's labels use, vowels first."""
     used = Label.objects.filter(session__speaker__corpus=corpus).values("phone")

@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -16,7 +15,7 @@ from corpus.errors import Refusal
 from corpus.models import Job, Speaker, Utterance
 from corpus.prompts import prompt_words
 from modeling.models import SpeechResult
-from modeling.speech import dictionary, lexicon, receivers, sources, tasks
+from modeling.speech import lexicon, pronouncing, sources, tasks
 from modeling.speech import state as progress
 
 Kind = SpeechResult.Kind
@@ -125,10 +124,7 @@ def _save(speaker: Speaker, entered: dict[str, str], alphabet: str) -> dict[str,
         except Refusal as refusal:
             problems[word] = str(refusal)
     if not problems:
-        with transaction.atomic():
-            for word, variants in parsed.items():
-                lexicon.type_in(speaker.corpus, word, variants)
-            receivers.label_waiting(speaker.corpus, also=speaker)
+        pronouncing.type_in(speaker, parsed)
     return problems
 
 
@@ -137,8 +133,5 @@ def upload_dictionary(request: HttpRequest, pk: int) -> HttpResponse:
     speaker, file = access.get_speaker(request, pk, Can.EDIT), request.FILES.get("file")
     if not isinstance(file, UploadedFile):
         raise Refusal("Choose the dictionary's file first.")
-    loaded = dictionary.read(file.read(dictionary.LIMIT + 1), file.name or "The file")
-    lexicon.load(speaker.corpus, loaded.entries)
-    receivers.label_waiting(speaker.corpus, also=speaker)
-    messages.success(request, str(loaded))
+    messages.success(request, str(pronouncing.load_dictionary(speaker, file, file.name or "The file")))
     return redirect("speech", pk)

@@ -22,6 +22,7 @@ def train(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, pk: int) -> FileResponse:
+    """The API answers with this too."""
     from modeling import sharing
 
     file = io.BytesIO()

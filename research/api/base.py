@@ -8,14 +8,12 @@ from typing import Any
 from django.db.models import F, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
-from rest_framework.fields import CharField, DictField, Field, IntegerField
+from rest_framework.fields import CharField, DictField, Field
 from rest_framework.response import Response
 
-from corpus import jobs
+from corpus import audit, jobs
 from corpus.models import Corpus, Job, Speaker
-from research import results
 
-Id = partial(IntegerField, min_value=0, max_value=2**53)
 Filter = partial(CharField, required=False, max_length=255)
 
 
@@ -84,7 +82,7 @@ class Resource(viewsets.GenericViewSet):
         found: Any = self.paginate_queryset(rows.annotate(speaker_pk=F(speaker)) if speaker else rows)
         if speaker:
             viewed = Speaker.objects.filter(pk__in={row.speaker_pk for row in found})
-            results.log_viewed(self.request.user, viewed, f"list of {self.basename.removeprefix('api-')}")
+            audit.viewed(self.request.user, f"list of {self.basename.removeprefix('api-')}", viewed)
         return self.get_paginated_response(shown(found, many=True, context={"user": self.request.user}).data)
 
     def queued(self, kind: jobs.Kind, about: Speaker | Corpus, arguments: dict | None = None) -> Response:

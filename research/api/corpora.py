@@ -9,16 +9,16 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.tables import import_table
-from annotation.views.tables import UPLOAD_LIMIT
-from corpus import access, audit, speakers
+from annotation.serializers import Id
+from annotation.tables import import_upload
+from corpus import access, audit
 from corpus.access import Can
 from corpus.accounts import members
 from corpus.errors import Refusal
 from corpus.importing import tasks
 from corpus.importing.uploads import Upload
 from corpus.models import AuditEvent, Corpus, Membership
-from research.api.base import Filter, Id, JobShown, Resource, described, shape
+from research.api.base import Filter, JobShown, Resource, described, shape
 from research.exporting import service as exporting
 
 
@@ -133,8 +133,7 @@ class Corpora(Resource):
         upload = Upload.start(user, int(request.headers.get("Content-Length") or 0))
         try:
             given = self.given
-            names = {"speaker": ("speaker code", 100), "session": ("session name", 200)}
-            order = {key: given[key] and speakers.clean_name(given[key], *names[key]) for key in names}
+            order = upload.order(given["speaker"], given["session"])
             if len({file.name for file in given["files"]}) < len(given["files"]):
                 raise Refusal("Two files have the same name: send their folders as a zip file.")
             for file in given["files"]:
@@ -144,7 +143,7 @@ class Corpora(Resource):
             raise
         audit.record(request.user, audit.Action.CHANGED, "import", [] if given["dry_run"] else [corpus])
         kind = tasks.plan_upload if given["dry_run"] else tasks.import_upload
-        return self.queued(kind, corpus, {"token": upload.token, **order})
+        return self.queued(kind, corpus, order)
 
     @described(("application/zip",), query=Exporting)
     @action(detail=True)
@@ -163,11 +162,7 @@ class Corpora(Resource):
     def verdict_table(self, request: Request, pk: int) -> Response:
         """Imports a CSV or Excel table of verdicts, as `sagittal verdicts` does."""
         corpus = access.get_corpus(request, pk, Can.JUDGE)
-        if (file := self.given["file"]).size > UPLOAD_LIMIT:
-            raise Refusal(f"The table is larger than {UPLOAD_LIMIT >> 20} MB: split it, or use the command.")
-        outcome = import_table(request.user, file.read(), file.name, corpus)
-        audit.record(request.user, audit.Action.CHANGED, "verdicts (table)", outcome.speakers)
-        return Response(TableRead(outcome).data)
+        return Response(TableRead(import_upload(request.user, self.given["file"], corpus)).data)
 
     @described(
         shape("LoadedReference", speaker=IntegerField(), number=IntegerField()),

@@ -1,4 +1,4 @@
-"""Queries: their hits, counts, means and downloads; saved queries and frozen results."""
+"""Queries: their hits, counts, means and downloads."""
 
 from contextlib import nullcontext
 from dataclasses import fields
@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 from django.http import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from numpy.typing import NDArray
-from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.fields import (
     CharField,
@@ -28,10 +26,9 @@ from rest_framework.utils.urls import replace_query_param
 
 from corpus.access import Can
 from corpus.errors import Refusal
-from research import concordance, downloads, keeping, results
+from research import concordance, downloads, results
 from research.api.base import Resource, described, shape
 from research.api.policies import LARGEST_PAGE, USUAL_PAGE
-from research.models import FrozenResult, SavedQuery
 from research.search import limits
 from research.search.hints import hints
 from research.search.hits import Hit, Search
@@ -79,7 +76,7 @@ Image = shape("Image", name=CharField(), hits=IntegerField(), png=CharField(help
 Images = shape("Images", images=Image(many=True), notes=NOTES)
 
 
-def _wanted(given: dict[str, Any]) -> results.Wanted:
+def wanted_in(given: dict[str, Any]) -> results.Wanted:
     return results.Wanted(**{field.name: given[field.name] for field in fields(results.Wanted) if field.name in given})
 
 
@@ -95,7 +92,7 @@ class Hits(Resource):
     def list(self, request: Request) -> Response:
         """A page of hits: a row for each, or for each point in each. Follow `next` until it is null."""
         search, limit = Search(Scope(request.user), self.given["q"]), self.given["limit"]
-        result = results.Result(search, _wanted(self.given))
+        result = results.Result(search, wanted_in(self.given))
         if result.measures and limit * result.points > MOST_ROWS:
             raise Refusal(f"A page holds at most {MOST_ROWS:,} rows: lower the limit, or download the table.")
         if "cursor" in self.given:
@@ -117,7 +114,7 @@ class Hits(Resource):
     def download(self, request: Request) -> HttpResponseBase:
         """Every hit as one streamed table or, with `by`, the counts. It needs the right to export."""
         given = self.given
-        return downloads.of_query(request.user, given["q"], _wanted(given), given["format"], given["by"])
+        return downloads.of_query(request.user, given["q"], wanted_in(given), given["format"], given["by"])
 
     @described(shape("Counts", notes=NOTES, results=ROWS), query=shape("CountsAsked", q=Q, by=BY))
     @action(detail=False)
@@ -135,7 +132,7 @@ class Hits(Resource):
         from research.measures.groups import summarise
 
         search = Search(Scope(request.user), self.given["q"])
-        summary = summarise(search, _wanted(self.given), self.given["by"])
+        summary = summarise(search, wanted_in(self.given), self.given["by"])
         results.log_viewed(request.user, search.speakers)
         groups = [
             vars(group) | {"mean": with_nulls(group.mean), "sd": with_nulls(group.sd)} for group in summary.groups
@@ -160,70 +157,3 @@ class Hits(Resource):
         return Response(
             {"url": request.build_absolute_uri(concordance.review_queue(request.user, self.given["q"]))}, 201
         )
-
-
-class SavedShown(serializers.ModelSerializer):
-    q = CharField(source="text")
-
-    class Meta:
-        model = SavedQuery
-        fields = ["id", "name", "q", "created"]
-
-
-class SavedQueries(Resource):
-    @described(SavedShown(many=True))
-    def list(self, request: Request) -> Response:
-        """Your saved queries."""
-        return self.page(SavedQuery.objects.filter(user=request.user.pk), SavedShown)
-
-    @described(SavedShown, body=shape("ToSave", name=CharField(max_length=200), q=Q), status=201)
-    def create(self, request: Request) -> Response:
-        """Saves a query."""
-        return Response(SavedShown(keeping.save_query(request.user, self.given["name"], self.given["q"])).data, 201)
-
-    @described(None, status=204)
-    def destroy(self, request: Request, pk: int) -> Response:
-        """Deletes a saved query."""
-        get_object_or_404(SavedQuery, pk=pk, user=request.user).delete()
-        return Response(status=204)
-
-
-class FrozenShown(serializers.ModelSerializer):
-    q = CharField(source="text")
-
-    class Meta:
-        model = FrozenResult
-        fields = ["id", "name", "q", "wanted", "ready", "job", "speakers", "created"]
-
-
-class FrozenResults(Resource):
-    def _frozen(self, pk: int) -> FrozenResult:
-        return get_object_or_404(keeping.frozen_results(self.request.user), pk=pk)
-
-    @described(FrozenShown(many=True))
-    def list(self, request: Request) -> Response:
-        """Your frozen results."""
-        return self.page(keeping.frozen_results(request.user), FrozenShown)
-
-    @described(FrozenShown)
-    def retrieve(self, request: Request, pk: int) -> Response:
-        """One frozen result. It can be downloaded once it is `ready`."""
-        return Response(FrozenShown(self._frozen(pk)).data)
-
-    @described(FrozenShown, body=shape("ToFreeze", name=CharField(max_length=200), q=Q, **WANTED), status=201)
-    def create(self, request: Request) -> Response:
-        """Freezes a query's table."""
-        frozen = keeping.freeze(request.user, self.given["name"], self.given["q"], _wanted(self.given))
-        return Response(FrozenShown(frozen).data, 201)
-
-    @described(FILES, query=shape("FrozenAsked", format=FORMAT))
-    @action(detail=True)
-    def download(self, request: Request, pk: int) -> HttpResponseBase:
-        """The table as it was frozen, less the speakers whom you may no longer export."""
-        return downloads.of_frozen(request.user, self._frozen(pk), self.given["format"])
-
-    @described(None, status=204)
-    def destroy(self, request: Request, pk: int) -> Response:
-        """Deletes a frozen result for good."""
-        keeping.discard(self._frozen(pk))
-        return Response(status=204)

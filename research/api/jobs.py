@@ -1,15 +1,14 @@
 """Background jobs."""
 
-from django.core.exceptions import PermissionDenied
-from django.shortcuts import get_object_or_404
 from rest_framework.decorators import action
 from rest_framework.fields import ChoiceField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.serializers import Id
 from corpus import access, jobs
 from corpus.models import Job
-from research.api.base import Filter, Id, JobShown, Resource, described, shape
+from research.api.base import Filter, JobShown, Resource, described, shape
 
 JobFilter = shape(
     "JobFilter", kind=Filter(), speaker=Id(required=False), state=ChoiceField(Job.State.values, required=False)
@@ -17,12 +16,6 @@ JobFilter = shape(
 
 
 class Jobs(Resource):
-    def _controlled(self, pk: int) -> Job:
-        job = get_object_or_404(access.jobs(self.request.user), pk=pk)
-        if not access.controls(self.request.user, job):
-            raise PermissionDenied
-        return job
-
     @described(JobShown(many=True), query=JobFilter)
     def list(self, request: Request) -> Response:
         """The jobs that you may see."""
@@ -31,18 +24,18 @@ class Jobs(Resource):
     @described(JobShown)
     def retrieve(self, request: Request, pk: int) -> Response:
         """One job. Ask again until its `state` is done, failed or cancelled."""
-        return Response(JobShown(get_object_or_404(access.jobs(request.user), pk=pk)).data)
+        return Response(JobShown(access.get_job(request, pk)).data)
 
     @described(JobShown)
     @action(["post"], detail=True)
     def cancel(self, request: Request, pk: int) -> Response:
         """Cancels a job."""
-        jobs.cancel(self._controlled(pk))
+        jobs.cancel(access.get_job(request, pk, to_control=True))
         return self.retrieve(request, pk)
 
     @described(JobShown)
     @action(["post"], detail=True)
     def retry(self, request: Request, pk: int) -> Response:
         """Runs a failed or cancelled job again."""
-        jobs.retry(self._controlled(pk))
+        jobs.retry(access.get_job(request, pk, to_control=True))
         return self.retrieve(request, pk)

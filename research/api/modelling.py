@@ -1,7 +1,5 @@
 """A speaker's models, and the jobs that make and test them."""
 
-import io
-
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
@@ -10,14 +8,15 @@ from rest_framework.fields import BooleanField, CharField, ChoiceField, IntegerF
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.serializers import Id
 from corpus import access
 from corpus.access import Can
-from corpus.models import Job
 from modeling import coverage, tasks, versions
 from modeling.experiments import tasks as experiments
 from modeling.models import Choice, ModelVersion
+from modeling.views.references import download
 from modeling.views.versions import METHODS
-from research.api.base import Id, JobShown, Resource, described, shape
+from research.api.base import JobShown, Resource, described, shape
 
 
 class VersionShown(serializers.ModelSerializer):
@@ -84,19 +83,13 @@ class ModelActions(Resource):
     def evaluate(self, request: Request, pk: int) -> Response:
         """Runs the papers' experiments, unless they are running. The job's `result` holds their scores."""
         speaker = access.get_speaker(request, pk, Can.EVALUATE)
-        running = speaker.jobs.filter(kind=experiments.evaluate.name, state__in=Job.ACTIVE).first()
-        return Response(JobShown(running).data, 202) if running else self.queued(experiments.evaluate, speaker)
+        return Response(JobShown(experiments.start(speaker, request.user)).data, 202)
 
     @described(("application/octet-stream",))
     @action(detail=True)
     def reference(self, request: Request, pk: int) -> FileResponse:
         """The speaker's reference as a file, for another installation."""
-        from modeling import sharing
-
-        file = io.BytesIO()
-        sharing.save(access.get_speaker(request, pk, Can.MANAGE), file, request.user)
-        file.seek(0)
-        return FileResponse(file, as_attachment=True, filename="sagittal-reference.npz")
+        return download(request, pk)
 
     @described(JobShown, status=202)
     @reference.mapping.post

@@ -1,6 +1,5 @@
 """A speaker's machine labels and suggestions, and the pronunciations that they need."""
 
-from django.db import transaction
 from rest_framework.decorators import action
 from rest_framework.fields import CharField, ChoiceField, FileField
 from rest_framework.parsers import MultiPartParser
@@ -11,7 +10,7 @@ from corpus import access, phones
 from corpus.access import Can
 from corpus.errors import Refusal
 from corpus.prompts import prompt_words
-from modeling.speech import dictionary, lexicon, receivers, tasks
+from modeling.speech import lexicon, pronouncing, tasks
 from research.api.base import JobShown, Resource, described, shape
 
 Pronunciation = shape(
@@ -45,14 +44,12 @@ class SpeechActions(Resource):
 
     @described(None, body=Pronunciation, status=204)
     @action(["post"], detail=True)
-    @transaction.atomic
     def pronunciation(self, request: Request, pk: int) -> Response:
         """Sets a word's pronunciation in the speaker's corpus, and labels the takes that waited for it."""
         speaker, given = access.get_speaker(request, pk, Can.EDIT), self.given
         if len(words := prompt_words(given["word"])) != 1:
             raise Refusal("Give one word.")
-        lexicon.type_in(speaker.corpus, words[0], lexicon.parse_typed(words[0], given["phones"], given["alphabet"]))
-        receivers.label_waiting(speaker.corpus, also=speaker)
+        pronouncing.type_in(speaker, {words[0]: lexicon.parse_typed(words[0], given["phones"], given["alphabet"])})
         return Response(status=204)
 
     @described(shape("DictionaryRead", detail=CharField()), body=shape("DictionaryFile", file=FileField()))
@@ -60,7 +57,4 @@ class SpeechActions(Resource):
     def dictionary(self, request: Request, pk: int) -> Response:
         """Loads a pronouncing dictionary into the speaker's corpus."""
         speaker, file = access.get_speaker(request, pk, Can.EDIT), self.given["file"]
-        loaded = dictionary.read(file.read(dictionary.LIMIT + 1), file.name)
-        lexicon.load(speaker.corpus, loaded.entries)
-        receivers.label_waiting(speaker.corpus, also=speaker)
-        return Response({"detail": str(loaded)})
+        return Response({"detail": str(pronouncing.load_dictionary(speaker, file, file.name))})

@@ -16,13 +16,14 @@ from annotation import serializers as workbench
 from annotation import state
 from annotation.blinding import unblinded
 from annotation.editing import history
+from annotation.serializers import Id
 from corpus import access
 from corpus.access import Can
 from corpus.errors import Refusal
 from corpus.models import Label, Stream, Utterance
 from corpus.models.labels import Role
 from research.api import slices
-from research.api.base import Filter, Id, Resource, described, shape
+from research.api.base import Filter, Resource, described, shape
 from research.api.hits import with_nulls
 from research.language.fields import UNREVIEWED
 

@@ -3,20 +3,20 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from research.api import corpora, hits, jobs, speakers, takes, tokens, verdicts
+from research.api import corpora, hits, jobs, kept, sessions, speakers, takes, tokens, verdicts
 
 router = SimpleRouter(use_regex_path=False)
 for name, resource in {
     "corpora": corpora.Corpora,
     "speakers": speakers.Speakers,
-    "sessions": speakers.Sessions,
+    "sessions": sessions.Sessions,
     "takes": takes.Takes,
     "labels": takes.Labels,
     "verdicts": verdicts.Verdicts,
     "suggestions": verdicts.Suggestions,
     "hits": hits.Hits,
-    "saved-queries": hits.SavedQueries,
-    "frozen-results": hits.FrozenResults,
+    "saved-queries": kept.SavedQueries,
+    "frozen-results": kept.FrozenResults,
     "jobs": jobs.Jobs,
     "tokens": tokens.Tokens,
 }.items():

@@ -13,12 +13,12 @@ from annotation import agreement, verdicts
 from annotation.blinding import unblinded
 from annotation.core import rule
 from annotation.models import Suggestion, Verdict
-from annotation.serializers import JUDGEMENT
+from annotation.serializers import JUDGEMENT, Id
 from annotation.suggestions import SHOWN
 from corpus import access, audit
 from corpus.access import Can
 from corpus.models import Speaker
-from research.api.base import Filter, Id, Resource, described, shape
+from research.api.base import Filter, Resource, described, shape
 
 MOST_AT_ONCE = 10_000
 OF_TAKES: dict[str, Field] = {

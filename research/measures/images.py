@@ -34,14 +34,10 @@ class MeanImage:
     def pixels(self) -> NDArray[np.uint8]:
         """(height, WIDTH), upright, with the tongue tip on the right."""
         mean = (self.total / self.hits).astype(np.float32)
-        if (fan := self.fan) is None:
-            height = max(round(WIDTH * mean.shape[0] / mean.shape[1]), 1)
-            return cv2.resize(mean, (WIDTH, height), interpolation=cv2.INTER_AREA).round().astype(np.uint8)
-        x, y = fan.to_mm(*np.meshgrid(np.arange(fan.lines), np.array([0, fan.samples])))
-        height = int(np.clip(WIDTH * np.ptp(y) / max(np.ptp(x), 1e-6), 1, 2 * WIDTH))
-        grid = np.meshgrid(np.linspace(x.min(), x.max(), WIDTH), np.linspace(y.max(), y.min(), height))
-        line, sample = (place.astype(np.float32) for place in fan.from_mm(*grid))
-        return cv2.remap(mean, sample, line, cv2.INTER_LINEAR).round().astype(np.uint8)
+        if self.fan:
+            return self.fan.picture(mean.round().astype(np.uint8), WIDTH)
+        height = max(round(WIDTH * mean.shape[0] / mean.shape[1]), 1)
+        return cv2.resize(mean, (WIDTH, height), interpolation=cv2.INTER_AREA).round().astype(np.uint8)
 
     @property
     def png(self) -> str:

@@ -16,7 +16,7 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="a new file; it is not encrypted")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        audit.record(None, audit.Action.EXPORTED, "backup", Corpus.objects.all())
         with base.progress_bar() as show:
             backup.write(file, show=show)
+        audit.record(None, audit.Action.EXPORTED, "backup", Corpus.objects.all())
         self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")

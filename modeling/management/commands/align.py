@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from corpus.errors import Refusal
 from corpus.management import base
-from modeling.speech import receivers, tasks
+from modeling.speech import tasks
 
 SHOWN = 40
 
@@ -21,15 +21,12 @@ class Command(base.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from corpus.formats.files import read_bytes
-        from modeling.speech import dictionary, lexicon
+        from modeling.speech import pronouncing
 
         speaker = base.find_speaker(options["speaker"], options["corpus"])
         if path := options["dictionary"]:
-            loaded = dictionary.read(read_bytes(path, dictionary.LIMIT), path.name)
-            lexicon.load(speaker.corpus, loaded.entries)
-            receivers.label_waiting(speaker.corpus)
-            self.stderr.write(str(loaded), str)
+            with path.open("rb") as file:
+                self.stderr.write(str(pronouncing.load_dictionary(speaker, file, path.name)), str)
         job = self.run_job(tasks.align, speaker, again=True)
         assert job.result
         words = list(job.result["unknown_words"])

@@ -29,11 +29,7 @@ class Command(base.Command):
         parser.add_argument("--count", action="store_true", help="print only the number of hits")
         parser.add_argument("--by", metavar="FIELDS", help="count the hits by these fields, such as phone,speaker")
         parser.add_argument("--fields", default="", help="more columns, such as speaker.age,next.place")
-        parser.add_argument(
-            "--measures",
-            default="",
-            help=f"any of {', '.join(results.MEASURES)}",
-        )
+        parser.add_argument("--measures", default="", help=f"any of {', '.join(results.MEASURES)}")
         parser.add_argument("--points", type=int, default=1, help="times in each hit to measure; default: the midpoint")
         parser.add_argument("--sensors", default="", help="the coils to measure; default: tongue, jaw and lips")
         parser.add_argument("--corpus", help="search this corpus only")
@@ -53,6 +49,7 @@ class Command(base.Command):
         for note in search.notes + ([] if search.total else ["No hits.", *hints(search)]):
             self.stderr.write(note)
         if options["count"]:
+            results.log_viewed(None, search.speakers)
             self.stdout.write(str(search.total))
             return
         by_ending = out.suffix.lower()[1:] if out and out.suffix.lower()[1:] in FORMATS else "csv"

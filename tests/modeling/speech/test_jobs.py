@@ -23,7 +23,7 @@ from corpus.models import Corpus, Label, Utterance
 from modeling import sharing
 from modeling import tasks as ultrasound
 from modeling.models import SpeechResult
-from modeling.speech import aligning, experiments, inferring, lexicon, state, tasks
+from modeling.speech import aligning, experiments, inferring, lexicon, pronouncing, state, tasks
 
 VISIT = "DEMO-CHILD/visit-1"
 
@@ -120,7 +120,7 @@ def test_a_patients_labels_and_the_machines_never_outvote_the_reference(referenc
     assert said() == [("aka", (("a", "k", "a"),))]
     Label.objects.filter(session__speaker=reference).update(by_machine=True)
     assert said() == [("aka", (("a", "ɡ", "a"),))]
-    lexicon.type_in(corpus, "aka", ["a q a"])
+    pronouncing.type_in(reference, {"aka": ["a q a"]})
     assert said() == [("aka", (("a", "q", "a"),))]
 
 
