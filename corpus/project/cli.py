@@ -40,6 +40,7 @@ def run(arguments: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands, load_command_class
     from django.db import OperationalError
+    from django.db.migrations.exceptions import MigrationSchemaMissing
 
     if arguments in (["version"], ["--version"]):
         from importlib.metadata import distributions
@@ -60,3 +61,5 @@ def run(arguments: list[str]) -> None:
         execute_from_command_line(["sagittal", *arguments])
     except OperationalError as error:
         raise Refusal(f"The database could not be used: {str(error).splitlines()[0]}.") from error
+    except MigrationSchemaMissing as error:
+        raise Refusal("The database's user may not create tables in it: make that user its owner.") from error

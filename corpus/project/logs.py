@@ -14,6 +14,8 @@ class PrivateFormatter(logging.Formatter):
         values = record.args if isinstance(record.args, tuple) else ()
         numbers = all(isinstance(value, int | float) for value in values) and not isinstance(record.args, dict)
         line = f"{self.formatTime(record)} {record.levelname} {record.name}: "
+        if record.name.startswith("celery.") and "Cannot connect" in str(record.msg):
+            return line + "The queue cannot be reached, so jobs wait: check Redis and REDIS_URL."
         line += record.getMessage() if numbers else str(record.msg).replace("%s", "*").replace("%r", "*")
         if route := getattr(getattr(record, "request", None), "resolver_match", None):
             line += f" (route {route.route})"

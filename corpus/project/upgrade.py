@@ -14,7 +14,10 @@ def bring_up_to_date() -> None:
     if _pending():
         with storage.lock("migrate"):
             if _pending():
-                _keep_a_copy()
+                if "corpus_speaker" in connection.introspection.table_names():
+                    _keep_a_copy()
+                elif any(settings.HOME.glob("files/*/*")):  # or a backup would succeed, and hold nothing
+                    raise Refusal("The data folder holds recordings, but this database is empty: check DATABASE_URL.")
                 call_command("migrate", verbosity=0, skip_checks=True)
 
 
@@ -29,7 +32,6 @@ def _keep_a_copy() -> None:
     """Of the database alone: no migration changes a stored file."""
     from corpus.keeping import backup
 
-    if "corpus_speaker" in connection.introspection.table_names():
-        folder = settings.HOME / "backups"
-        folder.mkdir(exist_ok=True)
-        backup.write(folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip", with_files=False)
+    folder = settings.HOME / "backups"
+    folder.mkdir(exist_ok=True)
+    backup.write(folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip", with_files=False)

@@ -16,7 +16,8 @@ class Command(base.Command):
         parser.add_argument("--port", type=int, default=8000, help="the server's")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = User.objects.filter(username=options["user"]).first() if options["user"] else links.administrator()
+        name = options["user"]
+        user = User.objects.filter(username__iexact=name).first() if name else links.administrator()
         if user is None:
-            raise Refusal(f"There is no user called {options['user']}.")
+            raise Refusal(f"There is no user called {name}.")
         self.stdout.write(links.address(options["port"]) + links.one_time_login(user))
