@@ -63,7 +63,7 @@ class Search:
         limit, stored = str(test.values[0]), self.scope.facts[test.ref.field.name][test.ref.key].values()
         odd = sorted({f'"{text[:30]}"' for text in stored if not values.is_comparable(text, limit)})
         shown = ", ".join(odd[:3]) + " …" * (len(odd) > 3)
-        return shown and f"The test fails where {test.ref.name} is {shown}: write such values like {limit}."
+        return shown and f"Where {test.ref.name} is {shown}, it cannot be compared with {limit}, so that test fails."
 
     def _hide_from_blind(self, refs: Sequence[Ref]) -> None:
         """Which hits pass a test on verdicts would tell a blind rater what the verdicts are."""

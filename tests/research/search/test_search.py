@@ -50,7 +50,7 @@ def test_an_age_may_be_in_years_and_months_and_an_unreadable_one_is_reported(cli
     for test, hits in {"<10": 2, "=6.5": 2, ">6;5": 2, ">6;10": 0}.items():
         assert len(find(f"[k] where speaker.age{test}")) == hits
     assert Search(Scope(None), "[speaker.age>18]").notes == [
-        'The test fails where speaker.age is "adult": write such values like 18.'
+        'Where speaker.age is "adult", it cannot be compared with 18, so that test fails.'
     ]
 
 
