@@ -1,7 +1,7 @@
 """Saving queries, and freezing their results."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import groupby
@@ -15,6 +15,7 @@ from corpus.access import Can
 from corpus.errors import Refusal
 from corpus.keeping import erasure
 from corpus.models import Job, Speaker, StoredFile
+from corpus.progress import Show
 from research import results, tasks
 from research.language.fields import Unit
 from research.models import FrozenPart, FrozenResult, SavedQuery
@@ -68,7 +69,7 @@ def freeze(user: Any, name: str, text: str, wanted: results.Wanted) -> FrozenRes
     return frozen
 
 
-def write_parts(pk: int, progress: Callable[[float, str], None]) -> None:
+def write_parts(pk: int, progress: Show) -> None:
     """A run that was cut short leaves parts behind, which the next one replaces. A finished result is left alone."""
     if (frozen := FrozenResult.objects.filter(pk=pk).first()) is None or frozen.ready:
         return

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from corpus.importing.novelty import additions
 from corpus.importing.report import Report, SessionReport
 from corpus.importing.service import ARCHIVE_MARK
 from corpus.models import Corpus, Membership, Session, Speaker, Stream, Utterance
+from corpus.progress import Show
 from research.exporting.archive_rows import FORMAT, PARTS, columns, from_json
 
 BATCH = 20
@@ -56,7 +57,7 @@ def read_archive(
     destination: Destination,
     speaker: str | None,
     report: Report,
-    progress: Callable[[float, str], None],
+    progress: Show,
     **_: Any,
 ) -> None:
     """Receives `archive_found`."""

@@ -1,7 +1,7 @@
 """What an export holds: the takes that the user may export, with their labels and verdicts as plain tiers."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from corpus.access import Can
 from corpus.errors import Refusal
 from corpus.formats.records import Item, Tier
 from corpus.models import Corpus, Label, Session, Speaker, Utterance
+from corpus.progress import Show, quiet
 
 BATCH = 200  # takes in memory at once
 VERDICT_TIERS = ("verdict", "phone verdicts", "left out")
@@ -31,7 +32,7 @@ class Selection:
     corpus: Corpus
     speakers: list[Speaker]
     with_sound: bool
-    progress: Callable[[float, str], None] = lambda share, message: None
+    progress: Show = quiet
     problems: list[str] = field(default_factory=list)
 
     @classmethod
