@@ -5,7 +5,7 @@ import json
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -20,13 +20,16 @@ from corpus.formats import records, samples, sensors, tongue
 from corpus.models import Label, Speaker, Utterance
 from modeling.core import archive
 from modeling.core.features import Features, Phone, Take, prepare
+from modeling.core.images import shrunk_fan
+from modeling.small_images import SmallImages
 
 Spans = Sequence[Sequence[float]]
 Excluded = Mapping[int, Spans]  # for each take's id, the stretches to leave out
 
 
 def _size(features: Features) -> int:
-    return sum(getattr(value, "nbytes", 0) for value in vars(features).values())
+    """In bytes, once it is traced and aligned."""
+    return 800 * len(features.times) + 400 * features.frames + 1000
 
 
 _remembered: LRUCache[str, Features] = LRUCache(256 << 20, _size)
@@ -52,32 +55,32 @@ def read_sound(take: records.Take, setup: records.Setup) -> tuple[NDArray, int] 
     return np.pad(mono, (early, 0)) if early > 0 else mono[-early:], rate
 
 
-def read_features(take: records.Take, setup: records.Setup) -> Features:
-    """Of any take, stored or not."""
-    given: dict[str, Any] = {}
-    if stream := take.stream("ultrasound"):
-        frames = samples.read_frames(stream, setup)
-        given |= {"frames": frames, "times": stream.clock.times(), "fan": samples.fan_of(stream, setup)}
-    if heard := read_sound(take, setup):
-        given |= {"sound": heard[0], "rate": heard[1]}
-    return prepare(**given)
-
-
 def features(utterance: Utterance, fresh: bool = False) -> Features:
     key = signature(utterance)
     with _guard:
         found = None if fresh else _remembered.get(key)
     if found is None:
-        found = read_features(takes.load(utterance), takes.setup_of(utterance.session))
+        found = _read_features(utterance, fresh)
         if _size(found) <= _remembered.maxsize:
             with _guard:
                 _remembered[key] = found
     return found
 
 
+def _read_features(utterance: Utterance, fresh: bool) -> Features:
+    take, setup = takes.load(utterance), takes.setup_of(utterance.session)
+    sound, rate = read_sound(take, setup) or (None, 0)
+    heard = prepare(sound=sound, rate=rate)
+    if (stream := take.stream("ultrasound")) is None:
+        return heard
+    key = digest([path.name for path in stream.files], stream.meta, setup.crop, setup.mirror)[:32]
+    images = SmallImages(utterance.session.speaker, key, stream, setup, fresh)
+    return replace(heard, images=images, times=stream.clock.times(), fan=shrunk_fan(samples.fan_of(stream, setup)))
+
+
 def readable(utterances: QuerySet[Utterance]) -> list[Utterance]:
     """With all that `features` needs, in an order that does not depend on when each was imported."""
-    found = utterances.select_related("session").prefetch_related("streams")
+    found = utterances.select_related("session__speaker").prefetch_related("streams")
     return sorted(found, key=lambda utterance: (utterance.session.name, utterance.name))
 
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from corpus import audit, takes
 from corpus.dsp.grid import FRAME_RATE
 from corpus.errors import Refusal
-from corpus.formats import folders, tables
+from corpus.formats import folders, samples, tables
 from corpus.formats.records import Setup, StreamKind, Take
 from corpus.models import Speaker
 from corpus.progress import Show
-from modeling import inputs, loading, mapping, versions
-from modeling.core.features import Features
+from modeling import loading, mapping, versions
+from modeling.core.features import Features, prepare
 from modeling.core.model import Model, Mounting, locate, map_take
 
 Columns = dict[str, NDArray]
@@ -76,7 +76,8 @@ def _read(take: folders.Found, kind: StreamKind, setup: Setup) -> Take:
 
 
 def _images(take: folders.Found, setup: Setup) -> Features:
-    return inputs.read_features(_read(take, "ultrasound", setup), setup)
+    (stream,) = _read(take, "ultrasound", setup).streams
+    return prepare(samples.read_frames(stream, setup), stream.clock.times(), samples.fan_of(stream, setup))
 
 
 def _from_audio(speaker: Speaker, found: list[folders.Found], notes: list[str], show: Show) -> Pending:

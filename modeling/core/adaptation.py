@@ -11,7 +11,6 @@ from modeling.core.alignment import align
 from modeling.core.features import Take
 from modeling.core.lessons import Lesson, lessons
 from modeling.core.model import Model, Shift
-from modeling.core.pairing import Alignment
 from modeling.core.published import Published
 from modeling.core.reference import Reference
 
@@ -48,17 +47,11 @@ class Adaptation:
 class Adapter:
     """One set of takes, to be fitted by one method or several. Their order does not matter."""
 
-    def __init__(
-        self,
-        reference: Reference,
-        takes: Sequence[Take],
-        alignments: Mapping[str, Alignment] | None = None,
-        least: float | None = None,
-    ) -> None:
+    def __init__(self, reference: Reference, takes: Sequence[Take], least: float | None = None) -> None:
         """`least` seconds replaces the usual minimum, for an experiment that wants to see a method fail."""
         self.least = least
         self.reference, self.takes = reference, sorted(takes, key=lambda take: take.id)
-        self.alignments = {take.id: (alignments or {}).get(take.id) or align(reference, take) for take in self.takes}
+        self.alignments = {take.id: align(reference, take) for take in self.takes}
         self._published: dict[tuple[str, ...], Published] = {}
 
     def fit(self, method: str) -> Adaptation:
@@ -122,11 +115,6 @@ class Adapter:
             )
 
 
-def adapt(
-    reference: Reference,
-    takes: Sequence[Take],
-    method: str = "default",
-    alignments: Mapping[str, Alignment] | None = None,
-) -> Adaptation:
-    """A model of the speaker, and what became of each take. `alignments` saves aligning those takes again."""
-    return Adapter(reference, takes, alignments).fit(method)
+def adapt(reference: Reference, takes: Sequence[Take], method: str = "default") -> Adaptation:
+    """A model of the speaker, and what became of each take."""
+    return Adapter(reference, takes).fit(method)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from corpus.dsp.grid import on_grid
 from modeling.core.archive import storable
-from modeling.core.features import Features
-from modeling.core.surface.outline import evenly
+from modeling.core.features import Features, Images
+from modeling.core.surface.outline import evenly_across
 
 COMPONENTS, SAMPLE = 30, 2000
 
@@ -36,7 +36,7 @@ class EigenTongues:
         """(n, pixels) -> (n, D)."""
         return (pixels - self.mean) @ self.basis
 
-    def of_images(self, images: NDArray) -> NDArray:
+    def of_images(self, images: Images) -> NDArray:
         """(n, height, width) -> (n, D)."""
         return np.concatenate([self.project(levelled(images[k : k + 128])) for k in range(0, len(images), 128)])
 
@@ -52,9 +52,7 @@ def levelled(images: NDArray) -> NDArray[np.float32]:
     return pixels
 
 
-def spread_sample(stacks: Sequence[NDArray], count: int = SAMPLE) -> NDArray:
+def spread_sample(stacks: Sequence[Images], count: int = SAMPLE) -> NDArray:
     """At most `count` rows, evenly spaced through the stacks as if they were one, which is never built."""
-    ends = np.cumsum([len(stack) for stack in stacks])
-    picks = evenly(ends[-1], count)
-    groups = np.split(picks, np.searchsorted(picks, ends[:-1]))
-    return np.concatenate([s[group - end + len(s)] for s, group, end in zip(stacks, groups, ends, strict=True)])
+    picks = zip(stacks, evenly_across([len(stack) for stack in stacks], count), strict=True)
+    return np.concatenate([stack[rows] for stack, rows in picks])

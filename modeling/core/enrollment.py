@@ -42,7 +42,7 @@ def _everything(taught: Sequence[Lesson], cue: int, most: int) -> list[Outlines]
     found = []
     for features in (lesson.take.features for lesson in taught):
         some = evenly(len(features.times), -(-most // len(taught)))
-        found.append(Outlines.of(features.traces(cue)[some], features.fan))
+        found.append(Outlines.of(features.traces(cue, some), features.fan))
     return found
 
 

@@ -87,7 +87,7 @@ class Experiments:
         self, train: list[Take], test: list[Take], methods: Sequence[str], progress: Progress
     ) -> Iterator[tuple[str, list[Comparison]]]:
         """A method for which the training takes are too few is passed over."""
-        adapter = Adapter(self.reference, train, self.alignments, least=0.5)
+        adapter = Adapter(self.reference, train, least=0.5)
         for index, method in enumerate(methods):
             progress(index / len(methods))
             with suppress(Refusal):

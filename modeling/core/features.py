@@ -1,6 +1,7 @@
 """What modelling keeps of a take: small images, their surfaces and cepstra, none of which depends on a model."""
 
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +10,36 @@ from corpus.dsp.fan import Fan
 from corpus.dsp.grid import FRAME_RATE
 from corpus.dsp.mfcc import mfcc
 from corpus.dsp.quality import CLIPPED, clipped_share
-from modeling.core.images import shrink, shrunk_fan
+from modeling.core.images import shrink_all, shrunk_fan
 from modeling.core.surface.tracing import SIDE, trace
 
 Phone = tuple[float, float, str]  # start and end in seconds, label
 
 
+class Images(Protocol):
+    """An array (n, SIDE lines, SIDE depths), or something that fetches its rows."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: Any, /) -> NDArray[np.uint8]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
-    images: NDArray[np.uint8]  # (n, SIDE lines, SIDE depths); n is 0 for a take with no ultrasound
+    images: Images  # none for a take with no ultrasound
     times: NDArray  # (n,) seconds on the take's clock
     fan: Fan  # of the small images
     cepstra: NDArray | None  # (frames, 26) on the grid
     clipped: bool = False
-    _traces: dict[int, NDArray] = field(default_factory=dict, init=False, repr=False)
+    _traces: dict[int, tuple[NDArray, NDArray]] = field(default_factory=dict, init=False, repr=False)
 
-    def traces(self, cue: int) -> NDArray:
-        """The surface in each image, traced when first asked for: (n, 3, SIDE)."""
-        if cue not in self._traces:
-            self._traces[cue] = trace(self.images, cue)
-        return self._traces[cue]
+    def traces(self, cue: int, rows: NDArray | slice = slice(None)) -> NDArray:
+        """The surface in these images, each traced when it is first asked for: (n, 3, SIDE)."""
+        count = len(self.images)
+        traces, done = self._traces.setdefault(cue, (np.empty((count, 3, SIDE), np.float32), np.zeros(count, bool)))
+        if len(new := np.arange(count)[rows][~done[rows]]):
+            traces[new] = trace(self.images[new], cue)
+            done[new] = True
+        return traces[rows]
 
     @property
     def image_frames(self) -> int:
@@ -75,14 +86,12 @@ def prepare(
 ) -> Features:
     """Features of a take's frames, its mono sound, or both.
 
-    `frames` is uint8 (n, lines, samples) with a fan, or upright pictures (n, height, width) with none. They are read
-    one at a time, so a memory map of any size will do. The sound starts at time 0.
+    `frames` is uint8 (n, lines, samples) with a fan, or upright pictures (n, height, width) with none.
+    The sound starts at time 0.
     """
     cepstra = mfcc(sound, rate) if sound is not None and len(sound) else None
     clipped = sound is not None and clipped_share(sound) > CLIPPED
     if frames is None or times is None:
         frames, times = np.empty((0, SIDE, SIDE)), np.empty(0)
-    images = np.empty((min(len(frames), len(times)), SIDE, SIDE), np.uint8)
-    for k in range(len(images)):
-        images[k] = shrink(frames[k], fan)
+    images = shrink_all(frames[: len(times)], fan)
     return Features(images, np.asarray(times[: len(images)], np.float64), shrunk_fan(fan), cepstra, clipped)

@@ -31,6 +31,14 @@ def shrink(frame: NDArray, fan: Fan | None) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(frame if fan else _along_rays(frame), (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
+def shrink_all(frames: NDArray, fan: Fan | None) -> NDArray[np.uint8]:
+    """One at a time, so a memory map of any size will do: (n, SIDE, SIDE)."""
+    images = np.empty((len(frames), SIDE, SIDE), np.uint8)
+    for image, frame in zip(images, frames, strict=True):
+        image[:] = shrink(frame, fan)
+    return images
+
+
 @lru_cache(maxsize=8)
 def _rays(height: int, width: int) -> tuple[NDArray, NDArray]:
     fine = (np.arange(FINE) + 0.5) * SIDE / FINE - 0.5

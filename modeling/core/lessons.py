@@ -12,7 +12,7 @@ from corpus.dsp.grid import FRAME_RATE
 from modeling.core import acoustics
 from modeling.core.features import Take
 from modeling.core.pairing import Alignment
-from modeling.core.surface.outline import Outlines, evenly
+from modeling.core.surface.outline import Outlines, evenly, evenly_across
 from modeling.core.surface.tracing import ECHO, trace
 
 FAINT = 0.7  # of a speaker's usual echo
@@ -43,10 +43,10 @@ class Lesson:
 
     def outlines(self, cue: int) -> Outlines:
         features = self.take.features
-        return Outlines.of(features.traces(cue)[self.rows], features.fan)
+        return Outlines.of(features.traces(cue, self.rows), features.fan)
 
     def echoes(self, cue: int) -> NDArray:
-        return echo(self.take.features.traces(cue)[self.rows])
+        return echo(self.take.features.traces(cue, self.rows))
 
 
 def echo(traces: NDArray) -> NDArray:
@@ -73,10 +73,9 @@ def lessons(pairs: Sequence[tuple[Take, Alignment]], most: int) -> list[Lesson]:
 def sample(taught: Sequence[Lesson], cue: int, most: int) -> tuple[Outlines, NDArray]:
     """At most `most` outlines and their labels, without tracing whole takes. All takes must have one fan."""
     labels = np.concatenate([lesson.labels for lesson in taught])
-    frames = [(lesson.take.features.images, row) for lesson in taught for row in lesson.rows]
-    some = evenly(len(frames), most)
-    images = np.stack([frames[k][0][frames[k][1]] for k in some])
-    return Outlines.of(trace(images, cue), taught[0].take.features.fan), labels[some]
+    picks = zip(taught, evenly_across([len(lesson.rows) for lesson in taught], most), strict=True)
+    images = np.concatenate([lesson.take.features.images[lesson.rows[some]] for lesson, some in picks if len(some)])
+    return Outlines.of(trace(images, cue), taught[0].take.features.fan), labels[evenly(len(labels), most)]
 
 
 def in_step(taught: Sequence[Lesson], predicted: Sequence[NDArray]) -> list[Lesson]:

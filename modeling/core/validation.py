@@ -48,13 +48,12 @@ def cross_validate(
     alignments = {take.id: align(reference, take) for take in takes}
     scored = sorted((take for take in takes if not alignments[take.id].problem), key=lambda take: take.id)
     train = takes if train is None else train
-    trained = alignments if train is takes else {take.id: align(reference, take) for take in train}
     results: list[Comparison] = []
     for fold, held in enumerate(split((take.prompt for take in scored), folds)):
         if progress:
             progress(fold / folds)
         try:
-            model = adapt(reference, [take for take in train if take.prompt not in held], method, trained).model
+            model = adapt(reference, [take for take in train if take.prompt not in held], method).model
         except Refusal:
             results = []
             break

@@ -15,7 +15,8 @@ from corpus.formats import records, samples
 from corpus.models import Utterance
 from corpus.progress import Show
 from modeling import inputs
-from modeling.core.features import SIDE, Phone, shrink
+from modeling.core.features import SIDE, Phone
+from modeling.core.images import shrink_all
 
 LOOKS = 24  # images of a take that are checked for contact
 LOST = 0.3  # the share of them without it that spoils the take
@@ -77,7 +78,7 @@ def _look(
     frames = samples.read_frames(stream, setup)
 
     def small(numbers: NDArray) -> NDArray:
-        return np.array([shrink(frames[number], fan) for number in numbers.ravel().clip(0, len(frames) - 1)])
+        return shrink_all(frames[numbers.ravel().clip(0, len(frames) - 1)], fan)
 
     inspection.echoes = quality.echoes(small(own[:: -(-len(own) // LOOKS)]))
     if phones:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -10,11 +11,16 @@ from django.core.management import call_command
 from annotation.verdicts import Judgement, record
 from corpus import jobs, storage
 from corpus.errors import Refusal
+from corpus.formats import samples
+from corpus.formats.records import Setup
+from corpus.importing import setups
 from corpus.importing.destination import Destination
 from corpus.importing.service import import_path
 from corpus.keeping.erasure import erase
 from corpus.models import Corpus, Job, Utterance
-from modeling import coverage, mapping, references, sharing, tasks, versions
+from corpus.takes import load
+from modeling import coverage, inputs, mapping, references, sharing, tasks, versions
+from modeling.core.images import shrink_all
 
 
 @pytest.fixture(scope="module")
@@ -174,3 +180,13 @@ def test_a_take_whose_file_is_lost_is_left_out_and_the_rest_go_on(child, takes, 
     assert f"visit-1/{takes[0].name}" in [take["take"] for take in result["left_out"]]
     work("measure")
     assert Job.objects.get(kind="measure", speaker=child).state == "done"
+
+
+def test_small_images_follow_the_set_up_and_outlive_their_cache(child, takes):
+    stream, session = load(takes[0]).stream("ultrasound"), takes[0].session
+    naive = shrink_all(samples.read_frames(stream, Setup()), samples.fan_of(stream, Setup()))
+    images = inputs.features(takes[0]).images
+    shutil.rmtree(storage.folder("cache", child))
+    assert np.array_equal(images[np.array([3, 1])], naive[[3, 1]])
+    setups.change(session, Setup(mirror=True))
+    assert np.array_equal(inputs.features(takes[0]).images[:], naive[:, ::-1])

@@ -88,6 +88,6 @@ def trace(images: NDArray[np.uint8], cue: int) -> NDArray[np.float32]:
     for start in range(0, len(images), 16):
         chunk = images[start : start + 16]
         logs = cv2.LUT(chunk.reshape(-1, SIDE), _LOG)
-        evidence = _ACROSS @ (logs @ _filter(cue)).reshape(chunk.shape)
+        evidence = _ACROSS @ (logs.reshape(chunk.shape) @ _filter(cue))  # image by image, so company changes no bit
         _forward_backward(evidence, np.exp(evidence.clip(-15, 25)), out[start : start + 16])
     return out

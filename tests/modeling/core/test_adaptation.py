@@ -14,6 +14,7 @@ from modeling.core.experiments import Experiments
 from modeling.core.features import prepare
 from modeling.core.model import Model, locate, map_take
 from modeling.core.reference import Reference, train_reference
+from modeling.core.surface.tracing import EDGE, trace
 from modeling.core.validation import cross_validate, split
 
 
@@ -136,3 +137,21 @@ def test_cross_validation_scores_every_take_once(reference, enrolled):
     assert scores.takes == 24 and scores.interval[0] < scores.rmse < 2.5
     with pytest.raises(Refusal, match="too little"):
         cross_validate(reference, enrolled[:2])
+
+
+def test_images_traced_a_few_at_a_time_match_the_whole_take(enrolled):
+    features, rng = replace(enrolled[0].features), np.random.default_rng(0)
+    whole = trace(features.images, EDGE)
+    for size in (1, 3, 20):
+        rows = rng.choice(len(whole), size)
+        assert np.array_equal(features.traces(EDGE, rows), whole[rows])
+    assert np.array_equal(features.traces(EDGE), whole)
+
+
+def test_an_alignment_is_kept_only_while_its_take_is_the_same(reference, enrolled):
+    take = enrolled[0]
+    first = align(reference, take)
+    assert align(reference, replace(take)) is first
+    assert align(reference, replace(take, usable=np.arange(take.features.frames) < 50)).seconds < first.seconds
+    assert align(reference, replace(take, prompt="never said")).problem
+    assert np.array_equal(align(reference, take).points, first.points, equal_nan=True)

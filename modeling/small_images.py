@@ -1,0 +1,40 @@
+"""A stored take's shrunk images, kept in the cache and read as they are needed.
+
+So a video is decoded once for all processes, and a long course of therapy is never in memory whole.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus import storage
+from corpus.formats import samples
+from corpus.formats.records import Setup, Stream
+from corpus.models import Speaker
+from modeling.core.images import shrink_all
+
+
+class SmallImages:
+    def __init__(self, speaker: Speaker, key: str, stream: Stream, setup: Setup, fresh: bool) -> None:
+        """`key` changes whenever the images would."""
+
+        def write(path: Path) -> None:
+            np.save(path, shrink_all(samples.read_frames(stream, setup), samples.fan_of(stream, setup)))
+
+        self._make = partial(storage.cached, speaker, f"images/{key}.npy", write)
+        first = np.load(path := self._make(fresh), mmap_mode="r")
+        self._map = partial(np.memmap, str(path), np.uint8, "r", first.offset, first.shape)
+        self._count = len(first)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, rows: NDArray | slice) -> NDArray[np.uint8]:
+        """A copy, as each map of the file would hold a descriptor."""
+        try:
+            images = self._map()
+        except FileNotFoundError:  # the cache may be emptied at any time
+            images = np.load(self._make(), mmap_mode="r")
+        return np.array(np.asarray(images)[rows])
