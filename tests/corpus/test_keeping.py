@@ -1,12 +1,17 @@
 import hashlib
+import os
 import re
-import sqlite3
+import shutil
 import zipfile
 
 import psycopg
 import pytest
 
 from benchmarks.installation import Installation
+from corpus import speakers
+from corpus.importing.uploads import Upload
+from corpus.keeping.erasure import erase
+from corpus.models import Corpus, Job
 
 UPLOADS = """
 import io, zipfile
@@ -121,23 +126,45 @@ def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder_or_the_databas
     assert demo.json("verify")["faults"] == []
 
 
-@pytest.fixture
-def on_sqlite(tmp_path):
-    with Installation(tmp_path / "home") as installation:
-        installation.python("Corpus.objects.create(name='Kept')")
-        yield installation
+@pytest.mark.parametrize("code", ["12", "A"])
+def test_erasing_a_short_code_spares_the_reports_and_uploads_of_others(code, corpus, speaker):
+    def upload(name, corpus):
+        (sent := Upload.start(1, 0)).write(name, 0, [b"sound"])
+        return corpus.jobs.create(kind="import-upload", arguments={"token": sent.token}), sent.folder
+
+    scores = corpus.jobs.create(speaker=speaker, state="done", message="12 takes, a fold each", result={"rmse": 1.12})
+    report = corpus.jobs.create(state="done", result={"refused": [{"where": f"{code}/first/take"}]})
+    theirs, folder = upload(f"{code}/first/take.wav", corpus)
+    spared = [upload(f"C1/visit-{code}/{code}.wav", corpus), upload(f"{code}/take.wav", Corpus.objects.create())]
+    erase(speakers.get_or_add(corpus, code))
+    assert Job.objects.get(pk=scores.pk).result == {"rmse": 1.12}
+    assert Job.objects.get(pk=report.pk).result is None
+    assert (Job.objects.get(pk=theirs.pk).state, folder.exists()) == ("cancelled", False)
+    assert [(Job.objects.get(pk=job.pk).state, folder.exists()) for job, folder in spared] == [("queued", True)] * 2
 
 
-def test_an_upgrade_backs_up_before_it_migrates(on_sqlite, tmp_path):
-    on_sqlite.run("migrate", "auth", "0011")
-    on_sqlite.run("verify")
-    [backup] = on_sqlite.home.glob("backups/before-upgrade-*.zip")
-    with Installation(tmp_path / "restored") as restored:
+def test_an_upgrade_backs_up_before_it_migrates_and_that_backup_leads_back(demo, tmp_path):
+    demo.run("migrate", "auth", "0011")
+    checked = demo.json("verify")
+    [backup] = demo.home.glob("backups/before-upgrade-*.zip")
+    with Installation.like_this_one(tmp_path / "restored") as restored:
+        assert "first copy the old home's files folder" in restored.run("restore", backup, check=False).stderr
+        shutil.copytree(demo.home / "files", restored.home / "files", copy_function=os.link)
         restored.run("restore", backup)
-        assert restored.python("print(Corpus.objects.get())") == "Kept"
+        assert restored.json("verify") == checked
 
 
-def test_a_home_of_a_newer_release_is_left_alone(on_sqlite):
-    with sqlite3.connect(on_sqlite.home / "sagittal.sqlite3") as database:
-        database.execute("INSERT INTO django_migrations VALUES (NULL, 'corpus', '9999_future', '2030-01-01')")
-    assert "newer Sagittal" in on_sqlite.run("verify", check=False).stderr
+def test_an_empty_database_is_not_backed_up_in_place_of_the_right_one(installation, tmp_path):
+    (folder := installation.home / "files" / ("0" * 32)).mkdir(parents=True)
+    (folder / "take.wav").touch()
+    refused = installation.run("backup", tmp_path / "empty.zip", check=False)
+    assert refused.stderr == "The data folder holds recordings, but this database is empty: check DATABASE_URL.\n"
+    assert not (tmp_path / "empty.zip").exists()
+
+
+def test_a_home_of_a_newer_release_is_left_alone(installation):
+    installation.python(
+        "from django.db import connection; from django.db.migrations.recorder import MigrationRecorder\n"
+        "MigrationRecorder(connection).record_applied('corpus', '9999_future')"
+    )
+    assert "newer Sagittal" in installation.run("verify", check=False).stderr
