@@ -7,6 +7,8 @@ import shutil
 
 import pytest
 from django.conf import settings
+from django.core.cache import cache
+from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import URLPattern, get_resolver, reverse
@@ -15,7 +17,7 @@ from annotation.verdicts import Judgement, record
 from corpus import speakers
 from corpus.importing.destination import Destination
 from corpus.importing.service import import_path
-from corpus.models import Job, StoredFile, Utterance
+from corpus.models import AuditEvent, Job, StoredFile, Utterance
 from modeling.live import socket
 from modeling.models import ModelVersion
 from research import keeping, tokens
@@ -71,8 +73,11 @@ ABOUT_MANY = """
 """
 PUBLIC = {"health", "login", "one-time-login"}
 RIGHTS = {name: (read, write) for read, write, names in ABOUT_ONE for name in names.split()}
+# Dropping one's own saved query or frozen result changes nothing of a speaker's.
+LOGGED = RIGHTS.keys() - {"saved-delete", "frozen-delete", "api-saved-queries-detail", "api-frozen-results-detail"}
 ROLES = {"colleague": "therapist", "hopeful": "researcher", "outsider": None}
 SECRETS = re.compile(rb"secret-(code|visit|take|prompt|fact|note)", re.IGNORECASE)
+IN_MENUS = {b"code", b"visit"}  # a page that shows no more than these need not be logged
 PEOPLE = ["anonymous", "outsider", *sorted(MEMBERS)]
 
 
@@ -143,9 +148,14 @@ def test_every_route_as(who, patient, member, home, tmp_path):
         path, let_in = path.replace("<int:number>", "1"), set()
         for method, query in asks:
             cookies = client.cookies.copy()
+            cache.clear()  # of views that were logged a moment ago
             with transaction.atomic():
+                AuditEvent.objects.all().delete()
                 response = client.generic(method, path + query)
-                told = bool(SECRETS.search(b"".join(response)))
+                told = {secret.lower() for secret in SECRETS.findall(b"".join(response))}
+                changed = method != "GET" and name in LOGGED and response.status_code in (201, 202, 204, 302)
+                if (told - IN_MENUS or changed) and who != "anonymous" and not AuditEvent.objects.exists():
+                    faults.append(f"{method} {name} is not in the audit log")
                 transaction.set_rollback(True)
             if method != "GET" and response.status_code < 400:  # files are not rolled back with the rows
                 shutil.copytree(files, home / "files", dirs_exist_ok=True)
@@ -153,7 +163,7 @@ def test_every_route_as(who, patient, member, home, tmp_path):
             to_login = response.get("Location", "").startswith(reverse("login"))
             if response.status_code not in (401, 403, 404, 405) and not to_login:
                 let_in.add("read" if method == "GET" else "write")
-            shown += told
+            shown += bool(told)
             if told and who not in READERS:
                 faults.append(f"{method} {name} shows a secret")
         if name in RIGHTS or who == "anonymous":
@@ -170,6 +180,24 @@ def test_no_stored_file_has_an_address(who, patient, member):
     client, path = sign_in(who, member, patient), StoredFile.objects.first().path
     for address in (f"/{path}", f"/media/{path}", f"/static/{path}", f"/static/../../../../{settings.HOME}/{path}"):
         assert client.get(address).status_code == 404
+
+
+def test_commands_are_in_the_audit_log(patient, tmp_path):
+    (tmp_path / "verdicts.csv").write_text("speaker,session,take,verdict\nsecret-code,secret-visit,secret-take,valid")
+    (tmp_path / "speakers.csv").write_text("speaker,consent\nsecret-code,yes")
+    for action, *command in [
+        ("changed", "import", tmp_path / "secret-code/secret-visit", "--session", "second"),
+        ("changed", "import", tmp_path / "speakers.csv"),
+        ("changed", "verdicts", tmp_path / "verdicts.csv"),
+        ("changed", "align", "secret-code"),
+        ("viewed", "query", "[]", "--count"),
+        ("exported", "query", "[]", "--out", tmp_path / "hits.csv"),
+        ("exported", "export", tmp_path / "export"),
+    ]:
+        AuditEvent.objects.all().delete()
+        call_command(*map(str, command))
+        assert set(patient.audit_events.values_list("who", "action")) == {("(command line)", action)}, command
+        assert not SECRETS.search(str(list(AuditEvent.objects.values())).encode())
 
 
 def test_the_live_connection_as_everybody(transactional_db, patient, member):

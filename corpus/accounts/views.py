@@ -26,7 +26,8 @@ def one_time_login(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
     reset(username=user.username)
     request.session["by_link"] = True
-    return redirect("password" if user.has_usable_password() else "home")
+    # Without a password there is no way back in, except for the administrator, who has `sagittal login`.
+    return redirect("home" if user.is_superuser and not user.has_usable_password() else "password")
 
 
 def password(request: HttpRequest) -> HttpResponse:

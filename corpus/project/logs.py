@@ -14,7 +14,7 @@ class PrivateFormatter(logging.Formatter):
         values = record.args if isinstance(record.args, tuple) else ()
         numbers = all(isinstance(value, int | float) for value in values) and not isinstance(record.args, dict)
         line = f"{self.formatTime(record)} {record.levelname} {record.name}: "
-        if record.name.startswith("celery.") and "Cannot connect" in str(record.msg):
+        if _about_the_broker(record):
             return line + "The queue cannot be reached, so jobs wait: check Redis and REDIS_URL."
         line += record.getMessage() if numbers else str(record.msg).replace("%s", "*").replace("%r", "*")
         if route := getattr(getattr(record, "request", None), "resolver_match", None):
@@ -24,3 +24,10 @@ class PrivateFormatter(logging.Formatter):
             if isinstance(record.exc_info[1], TypeError | AttributeError | NameError | ImportError):  # these quote code
                 line += f": {record.exc_info[1]}"
         return line
+
+
+def _about_the_broker(record: logging.LogRecord) -> bool:
+    """Without their values, these lines would say nothing that an administrator could act on."""
+    if record.exc_info and record.exc_info[0] and record.exc_info[0].__module__.startswith(("kombu.", "redis.")):
+        return True
+    return record.name.startswith("celery.") and "Cannot connect" in str(record.msg)

@@ -1,12 +1,16 @@
 import logging
 import re
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 
+from corpus import middleware
 from corpus.accounts import members
 from corpus.errors import Refusal
 from corpus.models import Corpus, Membership
@@ -20,7 +24,8 @@ def test_an_invited_user_signs_in_once_by_link_and_then_by_password(corpus, memb
     link, invited = re.search(r'login-link">([^<]+)', page.text)[1], Client()
     assert invited.get(link).status_code == 200
     assert invited.get("/").status_code == 302
-    invited.post(link)
+    assert "on to <strong>rater-1</strong>" in page.text
+    assert invited.post(link).url == "/password/"
     invited.post("/password/", {"new_password1": PASSWORD, "new_password2": PASSWORD})
     assert Client().post(link).status_code == 404
     assert Client().post("/login/", {"username": "rater-1", "password": PASSWORD}).status_code == 302
@@ -49,7 +54,8 @@ def test_a_former_therapist_loses_their_patients(speaker, corpus, member):
 def test_five_wrong_passwords_lock_the_name(db, django_user_model, client):
     django_user_model.objects.create_user("rater-1", password=PASSWORD)
     for _ in range(5):
-        client.post("/login/", {"username": "rater-1", "password": "guess"})
+        client.post("/login/?next=/?q=C07", {"username": "rater-1", "password": "guess", "next": "/?q=C07"})
+    assert "C07" not in str(list(AccessAttempt.objects.values()))
     assert client.post("/login/", {"username": "rater-1", "password": PASSWORD}).status_code == 429
 
 
@@ -62,6 +68,13 @@ def test_only_the_users_own_activity_prolongs_a_login(member):
     assert Session.objects.get().expire_date > soon + timedelta(minutes=25)
     Session.objects.update(expire_date=timezone.now())
     assert client.get("/", headers={"X-Requested-With": "fetch"}).status_code == 401
+
+
+def test_a_short_time_out_is_prolonged_within_the_minute(member, settings, monkeypatch):
+    settings.SESSION_COOKIE_AGE, client = 60, member("owner")
+    for second in (0, 30):
+        monkeypatch.setattr(middleware, "time", SimpleNamespace(time=lambda second=second: second))
+        assert settings.SESSION_COOKIE_NAME in client.get("/").cookies
 
 
 def test_pages_allow_no_inline_script_and_are_not_cached(member):
@@ -77,6 +90,18 @@ def test_logs_hold_neither_values_nor_exception_messages():
     line = PrivateFormatter().format(record)
     assert "ValueError" in line
     assert "C07" not in line
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "error"),
+    [
+        ("celery.worker.consumer.consumer", "consumer: Cannot connect to %s", None),
+        ("corpus.jobs.waking", "Not woken", (OperationalError, OperationalError(), None)),
+    ],
+)
+def test_the_log_says_in_one_line_that_redis_is_down(name, message, error):
+    line = PrivateFormatter().format(logging.LogRecord(name, logging.ERROR, "", 0, message, ("redis://",), error))
+    assert line.endswith(f"{name}: The queue cannot be reached, so jobs wait: check Redis and REDIS_URL.")
 
 
 def test_the_home_is_private_and_the_https_set_up_passes_djangos_checks(installation):

@@ -1,5 +1,9 @@
+import subprocess
+import sys
+
 import pytest
 
+from benchmarks.installation import CHECKOUT
 from corpus.errors import Refusal
 from corpus.project import environment
 
@@ -56,3 +60,11 @@ def test_a_command_stops_with_one_sentence(installation):
     installation.home.unlink()
     refused = installation.run("verify", check=False)
     assert refused.stderr == "SAGITTAL_IDLE_MINUTES must be a whole number of minutes, 1 or more.\n"
+
+
+def test_compiled_code_is_kept_in_the_data_folder_if_the_package_is_read_only(installation):
+    show = (
+        "import os; os.access = lambda *_: False; import corpus.project.settings, numba; print(numba.config.CACHE_DIR)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", show], env=installation.env, cwd=CHECKOUT, text=True)
+    assert printed == f"{installation.home}/cache/compiled\n"
