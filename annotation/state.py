@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 from django.db.models import Exists, OuterRef
-from django.urls import reverse
 
 from annotation import suggestions
 from annotation.core import rule
@@ -33,7 +32,6 @@ def of(user: access.Who, take: Utterance) -> dict[str, Any]:
         "prompt": take.prompt,
         "speaker": {"name": speaker.code, "url": speaker.get_absolute_url()},
         "session": {"name": session.name, "url": session.get_absolute_url()},
-        "head": reverse("take-head", args=[take.pk]),
         "simulated": speaker.corpus.simulated,
         "blind": blind,
         "can": {right.value: access.allows(user, right, speaker) for right in (Can.JUDGE, Can.EDIT)},
@@ -63,8 +61,8 @@ def _judged(history: list[Verdict], me: str) -> dict[str, Any]:
 
     def shown(verdict: Verdict) -> dict[str, Any]:
         fields = ("rater", "kind", "value", "produced", "error", "note", "at")
-        facts = {"mine": verdict.rater == me, "accepted": verdict.source == rule.ACCEPTED}
-        return {name: getattr(verdict, name) for name in fields} | facts
+        source = verdict.source if verdict.source == rule.ACCEPTED else ""
+        return {name: getattr(verdict, name) for name in fields} | {"mine": verdict.rater == me, "source": source}
 
     return {
         "verdict": value,

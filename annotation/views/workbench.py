@@ -13,6 +13,7 @@ from annotation.editing import history
 from annotation.models.verdicts import Error
 from annotation.queues import Item, Selection, Worklist
 from annotation.serializers import Id, reader
+from annotation.signals import workbench_opening
 from corpus import access, audit, phones
 from corpus.access import Can
 from corpus.errors import Refusal
@@ -28,7 +29,13 @@ def workbench(request: HttpRequest, worklist: Worklist, items: list[Item], at: i
         "at": at,
         "settling": worklist.selection.only == "disputed",
     }
-    context = {"queue": queue | more, "title": worklist.title(), "errors": Error.choices, "phones": phones.INVENTORY}
+    context = {
+        "queue": queue | more,
+        "title": worklist.title(),
+        "errors": Error.choices,
+        "phones": phones.INVENTORY,
+        "scripts": [script for _, script in workbench_opening.send(None)],
+    }
     return render(request, "annotation/workbench.html", context)
 
 

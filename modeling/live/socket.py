@@ -148,7 +148,7 @@ class Connection:
         assert self.geometry
         try:
             if version is None:
-                raise Refusal("No tongue model yet. Record some takes and mark them valid.")
+                raise Refusal("No tongue model yet. The speaker's page shows the next step.")
             follower = Follower(version, self.geometry)
         except Refusal as refusal:
             return None, json.dumps({"scene": Scene(MEAN, ()).describe(), "problem": str(refusal)})

@@ -1,6 +1,7 @@
 // Verdicts wait in the browser's storage until the server has them, so a lost connection, an expired login or a
 // closed tab loses none. Each is an entry of its own, which lets tabs share the outbox without a lock, and has a key
 // by which the server stores it once however often it is sent.
+import { $, make } from "../corpus/dom.js";
 import { postJson } from "../corpus/http.js";
 
 const BATCH = 200;
@@ -11,6 +12,9 @@ const names = () => Object.keys(localStorage).filter((name) => name.startsWith(p
 const read = (name) => JSON.parse(localStorage.getItem(name));
 const newKey = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((key, part) => key + part.toString(36), "");
 
+// Says that verdicts were refused, on whichever page sent them.
+const report = (text) => $("main").prepend(Object.assign(make("p", "notice error", text), { role: "alert" }));
+
 // Sends "change" whenever it fills, empties or fails, and "sent" with the verdicts as its detail.
 class Outbox extends EventTarget {
   failure = null; // why the last attempt failed
@@ -19,12 +23,6 @@ class Outbox extends EventTarget {
 
   get waiting() {
     return names().map(read).filter(Boolean);
-  }
-
-  // Says that verdicts were refused, on whichever page sent them.
-  report(text) {
-    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert", textContent: text });
-    document.querySelector("main").prepend(notice);
   }
 
   // Returns the verdicts with their keys. Throws if the browser cannot keep them.
@@ -50,7 +48,7 @@ class Outbox extends EventTarget {
         const { refused } = await postJson("/review/verdicts", { owner, verdicts }, { signal: AbortSignal.timeout(20000) });
         for (const name of batch) localStorage.removeItem(name);
         this.dispatchEvent(new CustomEvent("sent", { detail: verdicts }));
-        if (refused.length) this.report(`${refused.length} of your verdicts could not be stored. ${refused[0].detail}`);
+        if (refused.length) report(`${refused.length} of your verdicts could not be stored. ${refused[0].detail}`);
       }
       this.failure = null;
     } catch (error) {

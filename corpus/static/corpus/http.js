@@ -1,12 +1,6 @@
-// Calls to our own server. A failure throws an HttpError whose message can be shown; status 0 means no connection.
+// Calls to our own server. A failure throws an error whose message can be shown; its status 0 means no connection.
 
-export class HttpError extends Error {
-  constructor(status, message, data = {}) {
-    super(message);
-    this.status = status;
-    this.data = data;
-  }
-}
+const failure = (status, message) => Object.assign(new Error(message), { status });
 
 export function csrfToken() {
   // The cookie changes at each sign-in, also one in another tab; the page's copy does not.
@@ -22,12 +16,13 @@ export async function request(url, { json, background, headers, ...options } = {
     options = { method: "POST", body: JSON.stringify(json), ...options };
   }
   const response = await fetch(url, { headers, ...options }).catch((error) => {
-    throw error.name === "AbortError" ? error : new HttpError(0, "The server cannot be reached.");
+    throw error.name === "AbortError" ? error : failure(0, "The server cannot be reached.");
   });
   if (response.ok) return response;
   const data = await response.json().catch(() => ({}));
-  throw new HttpError(response.status, data.detail ?? "The server could not do that.", data);
+  throw failure(response.status, data.detail ?? "The server could not do that.");
 }
 
 export const getJson = async (url, options) => (await request(url, options)).json();
 export const postJson = (url, json, options) => getJson(url, { json, ...options });
+export const getPage = async (url, options) => new DOMParser().parseFromString(await (await request(url, options)).text(), "text/html");

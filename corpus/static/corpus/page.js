@@ -1,9 +1,7 @@
 // What every page can ask for in its markup:
 //   id="x" data-refresh="2"   the element is fetched again every 2 s, for as long as it has that attribute
 //   data-print                the button prints the page
-import { request } from "./http.js";
-
-const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
+import { getPage } from "./http.js";
 
 async function keepFresh(element) {
   let shown;
@@ -12,7 +10,7 @@ async function keepFresh(element) {
     await new Promise((resolve) => setTimeout(resolve, element.dataset.refresh * 1000));
     if (document.hidden || element.querySelector("input:focus, select:focus, textarea:focus")) continue;
     try {
-      const fresh = parsed(await (await request(location.href, { background: true })).text()).getElementById(element.id);
+      const fresh = (await getPage(location.href, { background: true })).getElementById(element.id);
       element.dataset.refresh = fresh.dataset.refresh ?? "";
       if (shown === (shown = withoutTokens(fresh.innerHTML))) continue;
       const controls = () => [...element.querySelectorAll("a, button, summary")];

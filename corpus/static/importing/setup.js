@@ -1,7 +1,8 @@
 // Redraws the previews as the form changes, and lets a crop be dragged on the picture.
-import { request } from "../corpus/http.js";
+import { $, make } from "../corpus/dom.js";
+import { getPage } from "../corpus/http.js";
 
-const form = document.getElementById("setup");
+const form = $("setup");
 const part = (root, name) => root.querySelector(`[data-part=${name}]`);
 let drawing = false;
 let changed = false;
@@ -15,12 +16,12 @@ async function redraw() {
     const values = new URLSearchParams(new FormData(form));
     values.delete("csrfmiddlewaretoken");
     try {
-      const html = await (await request(`${form.dataset.preview}?${values}`)).text();
-      for (const fresh of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-part]")) {
+      const page = await getPage(`${form.dataset.preview}?${values}`);
+      for (const fresh of page.querySelectorAll("[data-part]")) {
         part(form, fresh.dataset.part)?.replaceChildren(...fresh.childNodes);
       }
     } catch (error) {
-      part(form, "problems").replaceChildren(Object.assign(document.createElement("p"), { className: "notice error", textContent: error.message }));
+      part(form, "problems").replaceChildren(make("p", "notice error", error.message));
     }
   }
   drawing = false;

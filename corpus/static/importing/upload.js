@@ -1,12 +1,12 @@
 // Sends the chosen files in pieces, so that a file may be of any size and a dropped connection costs one piece.
-import { request } from "../corpus/http.js";
+import { $, setText } from "../corpus/dom.js";
+import { getJson } from "../corpus/http.js";
 
 const BATCH_BYTES = 16 << 20;
 const BATCH_PIECES = 200;
 const ATTEMPTS = 6;
 
-const byId = (id) => document.getElementById(id);
-const form = byId("upload");
+const form = $("upload");
 let chosen = []; // {path, file}
 let sending = false;
 let upload; // {token, sent}: kept after a failure, so that the next try goes on from there
@@ -18,12 +18,12 @@ function choose(files) {
   if (sending) return;
   chosen = files.filter(({ path }) => !/(^|\/)\./.test(path));
   upload = undefined;
-  byId("problem").hidden = true;
-  byId("send").disabled = !chosen.length;
-  if (!chosen.length) return void (byId("chosen").textContent = "There are no files in that.");
+  setText($("problem"));
+  $("send").disabled = !chosen.length;
+  if (!chosen.length) return void ($("chosen").textContent = "There are no files in that.");
   const tops = new Set(chosen.map(({ path }) => path.split("/")[0]));
   const count = `${chosen.length.toLocaleString("en")} file${chosen.length > 1 ? "s" : ""}, ${megabytes(total())}`;
-  byId("chosen").textContent = tops.size === 1 ? `${[...tops][0]}: ${count}` : count;
+  $("chosen").textContent = tops.size === 1 ? `${[...tops][0]}: ${count}` : count;
   askForMissingNames();
 }
 
@@ -39,7 +39,7 @@ function askForMissingNames() {
     const newest = takes.reduce((latest, { file }) => Math.max(latest, file.lastModified), 0);
     session.value = session.dataset.suggested = new Date(newest).toLocaleDateString("sv");
   }
-  (speaker.required && !speaker.value ? speaker : byId("send")).focus();
+  (speaker.required && !speaker.value ? speaker : $("send")).focus();
 }
 
 async function filesUnder(entry) {
@@ -76,10 +76,10 @@ async function post(url, fields) {
   for (const [name, value] of fields) body.append(name, value);
   for (let attempt = 1; ; attempt++) {
     try {
-      return await (await request(url, { method: "POST", body })).json();
+      return await getJson(url, { method: "POST", body });
     } catch (error) {
       if ((error.status > 0 && error.status < 500) || attempt === ATTEMPTS) throw error;
-      byId("status").textContent = "The connection was lost. Trying again…";
+      $("status").textContent = "The connection was lost. Trying again…";
       await new Promise((resolve) => setTimeout(resolve, 1000 * attempt));
     }
   }
@@ -95,46 +95,41 @@ async function send() {
       upload.sent++;
     }
     bytes += batch.reduce((sum, { piece }) => sum + piece.size, 0);
-    byId("progress").value = bytes / size || 0;
-    byId("status").textContent = `Sent ${megabytes(bytes)} of ${megabytes(size)}`;
+    $("progress").value = bytes / size || 0;
+    $("status").textContent = `Sent ${megabytes(bytes)} of ${megabytes(size)}`;
   }
   return (await post(form.dataset.check, [["token", upload.token], ...new FormData(form)])).url;
 }
 
-function showProblem(message) {
-  byId("problem").textContent = message;
-  byId("problem").hidden = !message;
-}
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  sending = byId("send").disabled = true;
-  byId("progress").hidden = false;
-  showProblem("");
-  const url = await send().catch((error) => showProblem(error.message));
-  sending = byId("send").disabled = false;
-  byId("progress").hidden = true;
+  sending = $("send").disabled = true;
+  $("progress").hidden = false;
+  setText($("problem"));
+  const url = await send().catch((error) => setText($("problem"), error.message));
+  sending = $("send").disabled = false;
+  $("progress").hidden = true;
   if (url) location.assign(url);
 });
 
 for (const button of form.querySelectorAll("[data-opens]")) {
-  const input = byId(button.dataset.opens);
+  const input = $(button.dataset.opens);
   button.addEventListener("click", () => input.click());
   input.addEventListener("change", () => choose([...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }))));
 }
 
 addEventListener("dragover", (event) => {
   event.preventDefault();
-  byId("drop").classList.add("over");
+  $("drop").classList.add("over");
 });
-addEventListener("dragleave", () => byId("drop").classList.remove("over"));
+addEventListener("dragleave", () => $("drop").classList.remove("over"));
 addEventListener("drop", (event) => {
   event.preventDefault();
-  byId("drop").classList.remove("over");
+  $("drop").classList.remove("over");
   const dropped = [...event.dataTransfer.items].filter((item) => item.kind === "file").map((item) => {
     const entry = item.webkitGetAsEntry();
     return entry ? filesUnder(entry) : [{ path: item.getAsFile().name, file: item.getAsFile() }];
   });
-  Promise.all(dropped).then((lists) => choose(lists.flat()), () => showProblem("Some of those files could not be opened."));
+  Promise.all(dropped).then((lists) => choose(lists.flat()), () => setText($("problem"), "Some of those files could not be opened."));
 });
 addEventListener("beforeunload", (event) => sending && event.preventDefault());

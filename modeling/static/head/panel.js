@@ -1,21 +1,13 @@
 // The talking head of a stored take, with its captions. It follows a new model by itself.
+import { make, setText } from "../corpus/dom.js";
 import { request } from "../corpus/http.js";
 import { between, Painter, unpack } from "./painter.js";
 
 const CHECK_MS = 2500;
 const KEPT = 12; // parts of takes in memory
 
-function add(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
-function setText(element, text = "") {
-  if (element.textContent !== text) element.textContent = text;
-  element.hidden = !text;
-}
-
-async function fetchPart(url, parameters, background) {
-  const response = await request(`${url}?${new URLSearchParams(parameters)}`, { background });
+async function fetchPart(take, parameters, background) {
+  const response = await request(`/takes/${take}/head/?${new URLSearchParams(parameters)}`, { background });
   if (response.status === 204) return null;
   const part = await response.json();
   if (part.rows) part.rows = unpack(Uint8Array.from(atob(part.rows), (letter) => letter.charCodeAt(0)).buffer);
@@ -23,58 +15,59 @@ async function fetchPart(url, parameters, background) {
 }
 
 export class HeadPanel {
-  #parts = new Map(); // "url part" -> {promise, value}
-  #url;
+  #parts = new Map(); // "take part" -> {promise, value}
+  #take;
   #shown;
   #seconds = 0;
   #painter;
   #text = {};
 
   constructor(element) {
-    add(document.head, "link", { rel: "stylesheet", href: new URL("panel.css", import.meta.url) });
+    const text = (this.#text = {
+      target: make("span", "head-key-target"),
+      uncertain: make("span", "head-key-doubt"),
+      simulated: make("span", "badge head-simulated"),
+      warning: make("p", "head-warning"),
+      source: make("span", ""),
+      clip: make("a", "", "Save clip"),
+    });
+    const canvas = Object.assign(make("canvas", ""), { role: "img", ariaLabel: "Side view of the head, with the tongue" });
+    const stage = make("div", "head-stage", canvas, make("div", "head-legend", text.target, text.uncertain), text.simulated, text.warning);
+    document.head.append(Object.assign(make("link", ""), { rel: "stylesheet", href: new URL("panel.css", import.meta.url) }));
     element.classList.add("head-panel");
-    const stage = add(element, "div", { className: "head-stage" });
-    this.#painter = new Painter(add(stage, "canvas", { role: "img", ariaLabel: "Side view of the head, with the tongue" }));
-    const legend = add(stage, "div", { className: "head-legend" });
-    const caption = add(element, "p", { className: "head-caption" });
-    this.#text = {
-      target: add(legend, "span", { className: "head-key-target", hidden: true }),
-      uncertain: add(legend, "span", { className: "head-key-doubt", hidden: true }),
-      simulated: add(stage, "span", { className: "badge head-simulated", hidden: true }),
-      warning: add(stage, "p", { className: "head-warning", hidden: true }),
-      source: add(caption, "span"),
-      clip: add(caption, "a", { textContent: "Save clip", hidden: true }),
-    };
+    element.append(stage, make("p", "head-caption", text.source, text.clip));
+    this.#painter = new Painter(canvas);
+    this.#caption({});
     setInterval(() => this.#check(), CHECK_MS);
   }
 
   // Resolves once the head is drawn, or says why it is not. It never rejects.
-  async load(url) {
-    this.#url = url;
+  async load(take) {
+    this.#take = take;
     this.#seconds = 0;
-    const entry = this.#entry(url, 0);
+    const entry = this.#entry(take, 0);
     if (!entry.value) {
       this.#shown = undefined;
       this.#painter.paint();
       this.#caption({ source: "Loading…" });
       await entry.promise;
     }
-    if (this.#url === url) this.draw(this.#seconds);
+    if (this.#take === take) this.draw(this.#seconds);
   }
 
-  prefetch(url) {
-    this.#entry(url, 0);
+  prefetch(take) {
+    this.#entry(take, 0);
   }
 
   draw(seconds) {
     this.#seconds = seconds;
-    if (!this.#url) return;
-    const first = this.#entry(this.#url, 0).value;
+    if (!this.#take) return;
+    const first = this.#entry(this.#take, 0).value;
     if (!first) return;
     const position = Math.min(Math.max(seconds * first.rate, 0), first.length - 1);
     const index = first.rows ? Math.floor(position / first.part) : 0;
-    const part = this.#entry(this.#url, index).value;
-    if (first.rows && (index + 1) * first.part < first.length && position % first.part > first.part / 2) this.#entry(this.#url, index + 1);
+    const part = this.#entry(this.#take, index).value;
+    if (first.rows && (index + 1) * first.part < first.length && position % first.part > first.part / 2) this.#entry(this.#take, index + 1);
     if (part && part !== this.#shown) {
       this.#shown = part;
       if (part.scene) this.#painter.show(part.scene);
@@ -96,28 +89,28 @@ export class HeadPanel {
     Object.assign(this.#text.clip, { hidden: !clip, href: clip ?? "" });
   }
 
-  #entry(url, index) {
-    const key = `${url} ${index}`;
+  #entry(take, index) {
+    const key = `${take} ${index}`;
     const entry = this.#parts.get(key) ?? {};
     this.#parts.delete(key);
     this.#parts.set(key, entry);
     if (this.#parts.size > KEPT) this.#parts.delete(this.#parts.keys().next().value);
-    entry.promise ??= fetchPart(url, { part: index })
+    entry.promise ??= fetchPart(take, { part: index })
       .catch((error) => ({ missing: error.message, stamp: "" }))
       .then((value) => {
         entry.value = value;
-        if (url === this.#url) this.draw(this.#seconds);
+        if (take === this.#take) this.draw(this.#seconds);
       });
     return entry;
   }
 
   async #check() {
-    const url = this.#url;
+    const take = this.#take;
     if (!this.#shown || document.hidden) return;
-    const value = await fetchPart(url, { unless: this.#shown.stamp }, true).catch(() => null);
+    const value = await fetchPart(take, { unless: this.#shown.stamp }, true).catch(() => null);
     if (!value) return;
     this.#parts.clear();
-    this.#parts.set(`${url} 0`, { value, promise: Promise.resolve() });
+    this.#parts.set(`${take} 0`, { value, promise: Promise.resolve() });
     this.draw(this.#seconds);
   }
 }

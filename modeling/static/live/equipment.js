@@ -1,9 +1,10 @@
 // The Equipment dialog: which devices, where the fan is, and how late its pictures come. The browser remembers it.
+import { $, setText } from "../corpus/dom.js";
 import { getJson } from "../corpus/http.js";
 import { now } from "./capture.js";
 import { asForm } from "./clip.js";
 import { pointOf, Unwrapper, USUAL } from "./sector.js";
-import { byId, recall, remember, say, settings, visit } from "./settings.js";
+import { recall, remember, settings, visit } from "./settings.js";
 
 const LOOK_MS = 1200;
 const TAP_MS = 6000;
@@ -13,20 +14,20 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export class Equipment extends EventTarget {
   #saved = recall("equipment") ?? { delay: 0 };
   #sector;
-  #dialog = byId("equipment");
-  #form = byId("equipment-form");
+  #dialog = $("equipment");
+  #form = $("equipment-form");
 
   constructor(capture) {
     super();
     this.capture = capture;
-    byId("open-equipment").onclick = () => this.open();
-    byId("find-fan").onclick = () => this.#attempt(() => this.#findFan());
-    byId("measure-delay").onclick = () => this.#attempt(() => this.#measureDelay());
-    byId("start-devices").onclick = () => this.#attempt(() => this.#switchDevices());
-    for (const name of ["camera", "microphone"]) this.#form[name].onchange = byId("start-devices").onclick;
+    $("open-equipment").onclick = () => this.open();
+    $("find-fan").onclick = () => this.#attempt(() => this.#findFan());
+    $("measure-delay").onclick = () => this.#attempt(() => this.#measureDelay());
+    $("start-devices").onclick = () => this.#attempt(() => this.#switchDevices());
+    for (const name of ["camera", "microphone"]) this.#form[name].onchange = $("start-devices").onclick;
     this.#form.oninput = ({ target }) => target.closest("[data-sector]") && this.#readSector();
     this.#form.onsubmit = () => this.#save();
-    byId("cancel-equipment").onclick = () => this.#dialog.close();
+    $("cancel-equipment").onclick = () => this.#dialog.close();
     this.#dialog.onclose = () => this.#apply();
     capture.addEventListener("picture", () => this.#showLevel());
     capture.addEventListener("ended", () => this.dispatchEvent(new Event("change")));
@@ -67,13 +68,13 @@ export class Equipment extends EventTarget {
   }
 
   async #attempt(work) {
-    say("equipment-problem");
-    byId("equipment-controls").disabled = true;
-    await work().catch((error) => say("equipment-problem", error.message));
-    byId("equipment-controls").disabled = false;
-    for (const id of ["find-fan", "measure-delay", "save-equipment"]) byId(id).disabled = !this.capture.stream;
-    byId("start-devices").hidden = Boolean(this.capture.stream);
-    say("equipment-status");
+    setText($("equipment-problem"));
+    $("equipment-controls").disabled = true;
+    await work().catch((error) => setText($("equipment-problem"), error.message));
+    $("equipment-controls").disabled = false;
+    for (const id of ["find-fan", "measure-delay", "save-equipment"]) $(id).disabled = !this.capture.stream;
+    $("start-devices").hidden = Boolean(this.capture.stream);
+    setText($("equipment-status"));
     if (!this.#dialog.contains(document.activeElement)) this.#form.querySelector("button:enabled").focus();
   }
 
@@ -93,7 +94,7 @@ export class Equipment extends EventTarget {
 
   async #preview() {
     await this.#listDevices();
-    byId("screen").srcObject = this.capture.stream;
+    $("screen").srcObject = this.capture.stream;
     this.#form.delay.value = this.#isSaved() ? Math.round(this.delay * 1000) : 0;
     this.#showSector(this.#isSaved() ? this.#saved.sector : { ...USUAL, depth: settings.depth });
     if (!this.#isSaved()) await this.#findFan();
@@ -117,15 +118,15 @@ export class Equipment extends EventTarget {
     if (!size) return;
     const arc = (out) => Array.from({ length: 33 }, (_, k) => pointOf(this.#sector, size, k / 32, out));
     const [tipX, tipY] = pointOf(this.#sector, size, 0.86, 0.8);
-    byId("outline").setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
-    byId("outline").querySelector("polygon").setAttribute("points", [...arc(0), ...arc(1).reverse()].join(" "));
-    byId("outline").querySelector("text").textContent = mirror ? "tongue tip" : "";
-    byId("outline").querySelector("text").setAttribute("transform", `translate(${tipX} ${tipY}) scale(${size.height / 400})`);
+    $("outline").setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
+    $("outline").querySelector("polygon").setAttribute("points", [...arc(0), ...arc(1).reverse()].join(" "));
+    $("outline").querySelector("text").textContent = mirror ? "tongue tip" : "";
+    $("outline").querySelector("text").setAttribute("transform", `translate(${tipX} ${tipY}) scale(${size.height / 400})`);
   }
 
   // The server is sent each pixel's brightest value over a moment, at no more than 512 pixels a side.
   async #findFan() {
-    say("equipment-status", "Looking for the fan…");
+    setText($("equipment-status"), "Looking for the fan…");
     let [picture, shape] = [];
     const gather = () => {
       const { bytes, width, height, first, stride, step } = this.capture.picture;
@@ -146,7 +147,7 @@ export class Equipment extends EventTarget {
   }
 
   async #measureDelay() {
-    say("equipment-status", "Tap the gel on the probe five times, about once a second, near the microphone…");
+    setText($("equipment-status"), "Tap the gel on the probe five times, about once a second, near the microphone…");
     this.capture.unwrapper = new Unwrapper(this.#sector);
     const from = now();
     await sleep(TAP_MS);
@@ -166,7 +167,7 @@ export class Equipment extends EventTarget {
   }
 
   #apply() {
-    byId("screen").srcObject = null;
+    $("screen").srcObject = null;
     if (this.#isSaved()) this.capture.unwrapper = new Unwrapper(this.#saved.sector);
     else this.capture.stop();
     this.dispatchEvent(new Event("change"));

@@ -1,14 +1,15 @@
 // The last seconds of the live picture, held still: replay them slowly, and keep a part as a valid take.
+import { $, setText } from "../corpus/dom.js";
 import { getJson } from "../corpus/http.js";
 import { openClip } from "./clip.js";
 import { outbox } from "./outbox.js";
-import { byId, say, settings } from "./settings.js";
+import { settings } from "./settings.js";
 
 const SHORTEST = 0.2; // seconds
 
 export class Frozen {
   clip = null;
-  #form = byId("frozen");
+  #form = $("frozen");
 
   constructor(player, onKept) {
     this.player = player;
@@ -21,12 +22,12 @@ export class Frozen {
         this.#label();
       };
     }
-    byId("replay-frozen").onclick = () => player.play(+from.value, +to.value);
+    $("replay-frozen").onclick = () => player.play(+from.value, +to.value);
     this.#form.onsubmit = async (event) => {
       event.preventDefault();
-      byId("keep").disabled = true;
-      await this.#keep().then(onKept, (error) => say("problem", error.message));
-      byId("keep").disabled = false;
+      $("keep").disabled = true;
+      await this.#keep().then(onKept, (error) => setText($("problem"), error.message));
+      $("keep").disabled = false;
     };
   }
 
@@ -47,21 +48,21 @@ export class Frozen {
   }
 
   #label() {
-    byId("kept-length").textContent = `${(this.#form.to.value - this.#form.from.value).toFixed(1)} s`;
+    $("kept-length").textContent = `${(this.#form.to.value - this.#form.from.value).toFixed(1)} s`;
   }
 
   async #listPrompts() {
-    if (byId("prompts").children.length) return;
+    if ($("prompts").children.length) return;
     const { prompts } = await getJson(settings.urls.prompts);
-    byId("prompts").replaceChildren(...prompts.map(({ text }) => new Option(text)));
+    $("prompts").replaceChildren(...prompts.map(({ text }) => new Option(text)));
   }
 
   async #keep() {
     const { from, to, said } = this.#form;
     const prompt = said.value.trim();
-    const known = [...byId("prompts").children].map((option) => option.value.toLowerCase());
+    const known = [...$("prompts").children].map((option) => option.value.toLowerCase());
     await outbox.put(this.clip.cut(+from.value, +to.value), { ...outbox.describe(prompt), verdict: "valid" });
     const unknown = known.length && !known.includes(prompt.toLowerCase());
-    say("problem", unknown ? "The take is kept, but the model learns only from prompts in the reference's list." : "");
+    setText($("problem"), unknown ? "The take is kept, but the model learns only from prompts in the reference's list." : "");
   }
 }

@@ -1,12 +1,14 @@
 // The live page. Frames come from the scanner or from a stored take, and both go through the same connection.
 import { FanView } from "../annotation/fan.js";
 import { Player } from "../annotation/player.js";
+import { $, setText } from "../corpus/dom.js";
 import { request } from "../corpus/http.js";
 import { Capture, now } from "./capture.js";
+import { attempting, showStage } from "./controls.js";
 import { Equipment } from "./equipment.js";
 import { Frozen } from "./frozen.js";
 import { Link } from "./link.js";
-import { byId, recall, say, settings } from "./settings.js";
+import { recall, settings } from "./settings.js";
 import { Stage } from "./stage.js";
 
 const KEPT_SECONDS = 8;
@@ -15,8 +17,8 @@ const SIGNED_IN_MS = 60000;
 
 const capture = new Capture(KEPT_SECONDS);
 const equipment = new Equipment(capture);
-const view = new FanView(byId("picture"));
-const player = new Player({ canvas: byId("replayed") });
+const view = new FanView($("picture"));
+const player = new Player({ canvas: $("replayed") });
 const stage = new Stage();
 const frozen = new Frozen(player, resume);
 const link = new Link((model) => stage.setModel(model), hear);
@@ -27,13 +29,12 @@ let drawing = 0;
 let replayed = { stamp: 0, index: null };
 let inUse = false;
 
-const stored = () => byId("source").value;
+const stored = () => $("source").value;
 
 function render() {
-  const mode = stored() ? "stored" : frozen.clip ? "frozen" : "live";
-  for (const element of document.querySelectorAll("[data-mode]")) element.hidden = !element.dataset.mode.includes(mode);
-  byId("freeze").disabled = !equipment.ready;
-  byId("play").firstChild.textContent = player.playing ? "Pause " : "Play ";
+  showStage(stored() ? "stored" : frozen.clip ? "frozen" : "live");
+  $("freeze").disabled = !equipment.ready;
+  $("play").firstChild.textContent = player.playing ? "Pause " : "Play ";
 }
 
 function hear(frame, answer) {
@@ -50,7 +51,7 @@ function drawSoon() {
     if (newest && !newest.drawn) {
       newest.drawn = true;
       stage.draw(newest.answer);
-      byId("head").dispatchEvent(new CustomEvent("drawn", { detail: newest }));
+      $("head").dispatchEvent(new CustomEvent("drawn", { detail: newest }));
     }
     const frame = capture.frames.at(-1);
     if (frame && !frame.drawn) view.draw(capture.geometry, Object.assign(frame, { drawn: true }).pixels);
@@ -73,7 +74,6 @@ async function chooseSource() {
   frozen.close();
   player.pause();
   newest = null;
-  say("problem");
   render();
   if (!stored()) return equipment.start();
   capture.stop();
@@ -99,7 +99,7 @@ function showFrozen() {
   stage.draw(answers.get(recent.findLast((pixels) => answers.has(pixels))), "This moment was not followed.");
 }
 
-const attempt = (work) => () => Promise.resolve().then(work).catch((error) => say("problem", error.message)).finally(render);
+const attempt = attempting(render);
 
 capture.addEventListener("frame", () => {
   if (equipment.ready && !frozen.clip) link.send(capture.frames.at(-1));
@@ -111,21 +111,20 @@ equipment.addEventListener("change", () => {
 });
 player.addEventListener("time", () => (frozen.clip ? showFrozen() : stored() && sendReplayed()));
 player.addEventListener("change", render);
-player.addEventListener("error", ({ message }) => say("problem", message));
-byId("source").onchange = attempt(chooseSource);
-byId("freeze").onclick = attempt(() => {
+player.addEventListener("error", ({ message }) => setText($("problem"), message));
+$("source").onchange = attempt(chooseSource);
+$("freeze").onclick = attempt(() => {
   player.loop = false;
-  say("problem");
   frozen.show(capture.clip(-Infinity, equipment.delay));
 });
-byId("resume").onclick = resume;
-byId("play").onclick = () => (player.playing ? player.pause() : player.play(0, player.media.duration, player.time % player.media.duration));
-byId("speed").onchange = () => Object.assign(player, { speed: +byId("speed").value }).restart();
-byId("full-screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : byId("main").requestFullscreen());
+$("resume").onclick = resume;
+$("play").onclick = () => (player.playing ? player.pause() : player.play(0, player.media.duration, player.time % player.media.duration));
+$("speed").onchange = () => Object.assign(player, { speed: +$("speed").value }).restart();
+$("full-screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : $("main").requestFullscreen());
 setInterval(watch, STALE_SECONDS * 500);
 // Someone who holds the probe has no hand free, and is not idle.
 setInterval(() => inUse && request(settings.urls.prompts).then(() => (inUse = false), () => {}), SIGNED_IN_MS);
 
-player.speed = +byId("speed").value;
-if (!stored() && !recall("equipment") && byId("source").length > 1) byId("source").selectedIndex = 1;
+player.speed = +$("speed").value;
+if (!stored() && !recall("equipment") && $("source").length > 1) $("source").selectedIndex = 1;
 await attempt(chooseSource)();

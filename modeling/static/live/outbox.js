@@ -1,8 +1,9 @@
 // Takes wait here until the server has them. Each user has a database of their own, and all in it is encrypted with
 // a key that only their signed-in pages are given. A take is deleted as soon as it is stored.
+import { $ } from "../corpus/dom.js";
 import { getJson } from "../corpus/http.js";
 import { asForm } from "./clip.js";
-import { byId, settings, visit } from "./settings.js";
+import { settings, visit } from "./settings.js";
 
 const RETRY_MS = 3000;
 const done = (request) => new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
@@ -96,18 +97,18 @@ class Outbox extends EventTarget {
         }
       }
       if (refused.length) return this.#tell(`A take was not stored. ${refused[0].error.message}`, true, refused[0].key);
-      if (waiting.length || byId("outbox").classList.contains("warning")) this.#tell(waiting.length ? "All takes are stored." : "");
+      if (waiting.length || $("outbox").classList.contains("warning")) this.#tell(waiting.length ? "All takes are stored." : "");
     });
   }
 
   #tell(text, trouble = false, refusedKey = null) {
-    byId("outbox").className = trouble ? "notice warning" : "muted";
-    byId("outbox-text").textContent = text;
-    byId("outbox-choices").hidden = !refusedKey;
-    byId("outbox-discard").onclick = () => this.remove(refusedKey).then(() => this.send());
+    $("outbox").className = trouble ? "notice warning" : "muted";
+    $("outbox-text").textContent = text;
+    $("outbox-choices").hidden = !refusedKey;
+    $("outbox-discard").onclick = () => this.remove(refusedKey).then(() => this.send());
   }
 }
 
 export const outbox = new Outbox();
-byId("outbox-retry").onclick = () => outbox.send();
+$("outbox-retry").onclick = () => outbox.send();
 outbox.send();

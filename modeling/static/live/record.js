@@ -1,21 +1,23 @@
 // The recording page: a prompt, a take, a verdict, and on to the next prompt.
 import { FanView } from "../annotation/fan.js";
 import { Player } from "../annotation/player.js";
+import { $, setText } from "../corpus/dom.js";
 import { getJson } from "../corpus/http.js";
 import { HeadPanel } from "../head/panel.js";
 import { Capture, now } from "./capture.js";
 import { Clip, openClip } from "./clip.js";
+import { attempting, showStage } from "./controls.js";
 import { Equipment } from "./equipment.js";
 import { outbox } from "./outbox.js";
-import { byId, say, settings, visit } from "./settings.js";
+import { settings, visit } from "./settings.js";
 
 const REFRESH_MS = 5000;
 const capture = new Capture(settings.longest + 1);
 const equipment = new Equipment(capture);
-const view = new FanView(byId("picture"));
-const player = new Player({ canvas: byId("replayed") });
+const view = new FanView($("picture"));
+const player = new Player({ canvas: $("replayed") });
 const example = new Player({ canvas: document.createElement("canvas") });
-const head = new HeadPanel(byId("example"));
+const head = new HeadPanel($("example"));
 
 let prompts = [];
 let prompt = null;
@@ -24,34 +26,24 @@ let recording = null; // { from, timer }
 let take = null; // { clip, details }, until it is kept or redone
 
 function render() {
-  const stage = take ? "judging" : recording ? "recording" : "waiting";
-  for (const element of document.querySelectorAll("[data-stage]")) element.hidden = !element.dataset.stage.includes(stage);
-  byId("record").disabled = !equipment.ready || !prompt;
-  byId("listen").disabled = !prompt?.example;
-  byId("skip").disabled = prompts.length < 2;
-  byId("no-camera").hidden = equipment.ready || Boolean(take);
-  byId("prompt").textContent = prompt?.text ?? "";
-  byId("prompt").classList.toggle("long", prompt?.text.length > 16);
+  showStage(take ? "judging" : recording ? "recording" : "waiting");
+  $("record").disabled = !equipment.ready || !prompt;
+  $("listen").disabled = !prompt?.example;
+  $("skip").disabled = prompts.length < 2;
+  $("no-camera").hidden = equipment.ready || Boolean(take);
+  $("prompt").textContent = prompt?.text ?? "";
+  $("prompt").classList.toggle("long", prompt?.text.length > 16);
   const adds = prompt?.adds?.length ? `New sounds: ${prompt.adds.join(" ")}` : "";
-  byId("adds").textContent = prompt ? adds : "There is no reference to take prompts from yet. Type one below.";
+  $("adds").textContent = prompt ? adds : "There is no reference to take prompts from yet. Type one below.";
 }
 
-const attempt = (work) => async (event) => {
-  event?.preventDefault();
-  say("problem");
-  try {
-    await work(event);
-  } catch (error) {
-    say("problem", error.message);
-  }
-  render();
-};
+const attempt = attempting(render);
 
 function show(next) {
   prompt = next;
   example.pause();
-  byId("example-card").hidden = !prompt?.example;
-  if (prompt?.example) head.load(`/takes/${prompt.example}/head/`);
+  $("example-card").hidden = !prompt?.example;
+  if (prompt?.example) head.load(prompt.example);
 }
 
 function advance() {
@@ -64,11 +56,11 @@ const named = (text) => prompts.find((one) => one.text === text) ?? { text };
 
 async function refresh(background = true) {
   const { covered, lacking, model, ...found } = await getJson(settings.urls.prompts, { background });
-  if (found.prompts.length !== prompts.length) byId("prompts").replaceChildren(...found.prompts.map(({ text }) => new Option(text)));
+  if (found.prompts.length !== prompts.length) $("prompts").replaceChildren(...found.prompts.map(({ text }) => new Option(text)));
   prompts = found.prompts;
   const sounds = lacking.length ? `Sounds still needed: ${lacking.join(" ")}` : "Every sound has a valid take.";
-  say("coverage", covered.length + lacking.length ? sounds : "");
-  say("model", model ? `Model ${model.number} is in use, from ${model.seconds} s of valid speech.` : "No model yet: it is made once takes are marked valid.");
+  setText($("coverage"), covered.length + lacking.length ? sounds : "");
+  setText($("model"), model ? `Model ${model.number} is in use, from ${model.seconds} s of valid speech.` : `No model yet: it needs ${prompts.length ? "" : "a reference, and "}takes marked valid.`);
 }
 
 function start() {
@@ -90,8 +82,8 @@ function judge(clip, details) {
   take = { clip, details };
   openClip(player, clip);
   const peak = clip.peak();
-  if (peak > 0.99) say("problem", "The sound was too loud and has clipped. Move the microphone away a little, and redo it.");
-  if (peak < 0.01) say("problem", "Almost nothing was heard. Check the microphone under Equipment, and redo it.");
+  if (peak > 0.99) setText($("problem"), "The sound was too loud and has clipped. Move the microphone away a little, and redo it.");
+  if (peak < 0.01) setText($("problem"), "Almost nothing was heard. Check the microphone under Equipment, and redo it.");
   render();
 }
 
@@ -125,12 +117,12 @@ const actions = {
   redo: () => settle(),
   remount: () => {
     visit.next();
-    byId("outbox-text").textContent = "The next take starts a new session.";
+    $("outbox-text").textContent = "The next take starts a new session.";
   },
 };
-for (const [id, action] of Object.entries(actions)) byId(id).onclick = attempt(action);
+for (const [id, action] of Object.entries(actions)) $(id).onclick = attempt(action);
 for (const button of document.querySelectorAll("[data-verdict]")) button.onclick = attempt(() => settle(button.dataset.verdict));
-byId("other").onsubmit = attempt(({ target }) => {
+$("other").onsubmit = attempt(({ target }) => {
   if (target.text.value.trim()) show(named(target.text.value.trim()));
   target.reset();
   document.activeElement.blur();
@@ -146,7 +138,7 @@ capture.addEventListener("frame", () => {
 capture.addEventListener("ended", () => {
   clearTimeout(recording?.timer);
   recording = null;
-  say("problem", "The camera or the microphone was unplugged. Plug it in, and open Equipment.");
+  setText($("problem"), "The camera or the microphone was unplugged. Plug it in, and open Equipment.");
 });
 equipment.addEventListener("change", render);
 example.addEventListener("time", () => head.draw(example.time));

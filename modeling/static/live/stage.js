@@ -1,18 +1,18 @@
 // The live page's talking head: the newest tongue, the target's ghost, and why there is no tongue when there is none.
+import { $, setText } from "../corpus/dom.js";
 import { Painter } from "../head/painter.js";
-import { byId, say } from "./settings.js";
 
 const USUAL_TARGET = "k";
 
 export class Stage {
-  #painter = new Painter(byId("head"));
+  #painter = new Painter($("head"));
   #targets = {};
   #scene;
   #problem = "";
   #shown = {};
 
   constructor() {
-    byId("target").onchange = () => this.draw(...this.#shown.with);
+    $("target").onchange = () => this.draw(...this.#shown.with);
     this.draw();
   }
 
@@ -20,12 +20,12 @@ export class Stage {
     this.#problem = problem;
     if (scene) this.#painter.show((this.#scene = scene));
     if (targets) this.#offer(targets);
-    say("version", version ? `Predicted from ultrasound, model ${version}` : "");
+    setText($("version"), version ? `Predicted from ultrasound, model ${version}` : "");
     this.draw(...(problem ? [] : this.#shown.with));
   }
 
   #offer(targets) {
-    const select = byId("target");
+    const select = $("target");
     const chosen = select.length > 1 ? select.value : USUAL_TARGET;
     this.#targets = targets;
     select.replaceChildren(select[0], ...Object.keys(targets).map((phone) => new Option(phone, phone, false, phone === chosen)));
@@ -35,15 +35,15 @@ export class Stage {
   draw(answer, instead = "") {
     this.#shown.with = [answer, instead];
     const row = this.#scene && Float32Array.from(answer?.row ?? this.#scene.blank);
-    const target = this.#targets[byId("target").value];
+    const target = this.#targets[$("target").value];
     if (row && target) {
       row.set(target, this.#scene.layers.find(({ name }) => name === "target").place[0]);
       row[2] = 1;
     }
     const warning = this.#painter.paint(row);
-    say("warning", answer ? warning : this.#problem || instead);
+    setText($("warning"), answer ? warning : this.#problem || instead);
     const [mm, degrees] = answer?.shift ?? [];
-    say("moved", (mm || degrees) && !warning ? `The probe has moved by about ${Math.round(mm)} mm and ${Math.round(Math.abs(degrees))}°. That is allowed for.` : "");
-    say("target-key", target ? `Target: ${byId("target").value}` : "");
+    setText($("moved"), (mm || degrees) && !warning ? `The probe has moved by about ${Math.round(mm)} mm and ${Math.round(Math.abs(degrees))}°. That is allowed for.` : "");
+    setText($("target-key"), target ? `Target: ${$("target").value}` : "");
   }
 }

@@ -1,9 +1,10 @@
 // What the workbench is showing: the queue, the take, and the selected part of it.
 // It sends "leave" and "open" between items, "take" and "selection" when those change, and "coming" for a next item.
+import { $ } from "../../corpus/dom.js";
 import { getJson, postJson } from "../../corpus/http.js";
 import { Player } from "../player.js";
 import { Recent } from "../streams.js";
-import { $, say, warn } from "./dom.js";
+import { say, warn } from "./words.js";
 
 const AHEAD = 5; // items fetched before they are asked for
 const ANNOUNCED = 2; // of those, the ones whose talking heads and references are fetched too
@@ -11,6 +12,8 @@ const CONTEXT = 0.25; // seconds heard either side of a phone
 const states = new Recent();
 const stateOf = (take) => states.load(take, () => getJson(`/takes/${take}/state`).then((state) => ({ ...state, read: Date.now() })));
 export const middle = ({ start, end }) => (start + end) / 2;
+// Whether an item's middle lies in a part. A guess about the whole take has no times, and lies in none.
+export const holds = (part, item) => item.start !== null && part.start <= middle(item) && middle(item) < part.end;
 
 class Bench extends EventTarget {
   queue = JSON.parse($("queue").textContent);
@@ -36,6 +39,11 @@ class Bench extends EventTarget {
   get tiers() {
     const rank = ({ role }) => ["words", "phones", "other"].indexOf(role);
     return this.state.tiers.toSorted((a, b) => rank(a) - rank(b));
+  }
+
+  // The machine's guesses that something is wrong. A fault of the recording counts once, and not for each phone.
+  get faults() {
+    return this.state.suggestions.filter(({ suggestion, start }) => suggestion === "mispronounced" || (suggestion !== "valid" && start === null));
   }
 
   // The part of a take that a label or a span is, with both if they belong together.

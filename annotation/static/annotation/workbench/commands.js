@@ -1,13 +1,15 @@
 // Everything that the workbench can do, with its keys. The list of keys and the menu are made from this table.
+import { $, make } from "../../corpus/dom.js";
 import { bench, player } from "./bench.js";
 import { sheet } from "./dialogs.js";
-import { $, make, say } from "./dom.js";
 import * as editing from "./editing.js";
+import { showHistory } from "./history.js";
 import * as judging from "./judging.js";
-import { hearReference, toggleComparison, toggleContour } from "./pictures.js";
-import { showHistory } from "./side.js";
+import { toggleContour } from "./picture.js";
+import { hearReference, toggleComparison } from "./reference.js";
 import { zoom } from "./timeline.js";
 import * as transport from "./transport.js";
+import { commandButton, say } from "./words.js";
 
 function go(step) {
   if (!bench.items[bench.at + step]) return say(`This is the ${step > 0 ? "last" : "first"} item of the queue.`);
@@ -77,11 +79,7 @@ function listed([title, , group]) {
 }
 
 function showCorrections() {
-  const button = ([name, [[key], text]]) => {
-    const element = make("button", "", make("span", "", text), make("kbd", "", key));
-    element.dataset.command = name;
-    return element;
-  };
+  const button = ([name, [[key], text]]) => commandButton("", name, text, key);
   sheet("Correct this take", make("div", "menu", Object.entries(GROUPS.at(-1)[2]).map(button)));
 }
 

@@ -1,5 +1,5 @@
 // The two dialogs: one that asks for a few values, and one that shows something.
-import { $ } from "./dom.js";
+import { $ } from "../../corpus/dom.js";
 
 // Shows the fields that `values` names. Resolves to what was entered, or to null if the user cancels.
 export function ask(title, text, values = {}) {

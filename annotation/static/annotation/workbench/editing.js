@@ -1,11 +1,12 @@
 // Corrections to the take. Each names the revision that it was made on, and the server refuses a stale one.
+import { $ } from "../../corpus/dom.js";
 import { postJson } from "../../corpus/http.js";
 import { described } from "../streams.js";
 import { bench, player } from "./bench.js";
 import { ask } from "./dialogs.js";
-import { $, say, warn } from "./dom.js";
-import { openReference } from "./pictures.js";
+import { openReference } from "./reference.js";
 import { pan } from "./timeline.js";
+import { say, warn } from "./words.js";
 
 const STREAMS = { ultrasound: "Ultrasound", ema: "EMA", contour: "Contours alone" };
 const successors = new Map(); // "take revision" -> the revision that our own edit of it made

@@ -1,14 +1,13 @@
 // Giving verdicts, on the selected part or else on the whole take.
+import { $ } from "../../corpus/dom.js";
 import { getJson } from "../../corpus/http.js";
 import { outbox } from "../outbox.js";
-import { bench, middle, player } from "./bench.js";
+import { bench, holds, middle, player } from "./bench.js";
 import { ask } from "./dialogs.js";
-import { $, WORDS, count, say } from "./dom.js";
 import { phoneAt } from "./transport.js";
+import { WORDS, count, say } from "./words.js";
 
 let note = ""; // goes with the next verdict
-
-export const faults = () => bench.state.suggestions.filter(({ suggestion }) => suggestion !== "valid");
 
 export function nameOf(part) {
   if (!part) return bench.state.name;
@@ -77,7 +76,7 @@ export async function judge(value) {
   if (part && part.start === part.end) return say("A point has no length to judge: select a stretch.");
   if (!part || value !== "mispronounced") return conclude(part, { value });
   const { produced = "", error } = mine() ?? {};
-  const guess = faults().find((one) => one.start !== null && part.start <= middle(one) && middle(one) < part.end);
+  const guess = bench.faults.find((one) => holds(part, one));
   const hint = guess?.produced ? `The machine heard [${guess.produced}].` : "";
   const entered = await ask(`${nameOf(part)} is mispronounced`, hint, { produced, error: error || "substitution", note });
   if (entered) conclude(part, { value, ...entered });
@@ -92,8 +91,8 @@ export async function addNote() {
     note = entered.note;
     return say("The note is saved when you give your verdict.");
   }
-  const { value, kind, produced, error } = own;
-  give([{ ...address(part), value, kind, produced, error, note: entered.note }], []);
+  const { value, kind, source, produced, error } = own;
+  give([{ ...address(part), value, kind, source, produced, error, note: entered.note }], []);
   say("The note is added to your verdict.");
 }
 
@@ -107,11 +106,11 @@ export function withdraw() {
 
 export function accept() {
   const part = bench.selection;
-  const within = (one) => !part || (one.start !== null && part.start <= middle(one) && middle(one) < part.end);
+  const within = (one) => !part || holds(part, one);
   if (!bench.state.suggestions.some(within)) return say("There is no suggestion for this.");
   const source = "suggestion";
-  if (faults().some((one) => one.suggestion === "bad-recording")) return conclude(part, { value: "bad-recording", source });
-  const found = faults().filter(within);
+  if (bench.faults.some((one) => one.suggestion === "bad-recording")) return conclude(part, { value: "bad-recording", source });
+  const found = bench.faults.filter(within);
   const verdictOf = ({ produced }) => ({ value: "mispronounced", produced, error: produced ? "substitution" : "", source });
   if (part) return conclude(part, found.length ? verdictOf(found[0]) : { value: "valid", source });
   // A phone that the rater has judged keeps the rater's verdict.

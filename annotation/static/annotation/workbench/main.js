@@ -1,8 +1,10 @@
 // Starts the workbench, and turns keys and clicks into commands.
+import { $ } from "../../corpus/dom.js";
 import { bench, middle, player } from "./bench.js";
 import { commands } from "./commands.js";
-import { $, say, warn } from "./dom.js";
 import "./pointer.js";
+import "./side.js";
+import { say, warn } from "./words.js";
 
 const NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 const WHILE_LOADING = ["next", "previous", "undo", "help"];

@@ -1,6 +1,6 @@
 // The mouse on the timeline: click to place the cursor or pick a label, drag to select or to move a boundary.
+import { $ } from "../../corpus/dom.js";
 import { bench, player } from "./bench.js";
-import { $ } from "./dom.js";
 import { edit } from "./editing.js";
 import { drawShades, pan, parts, timeAt, zoom } from "./timeline.js";
 import { phoneAt, pick } from "./transport.js";

@@ -1,8 +1,9 @@
 // The lanes under the pictures: sound, EMA, tiers and verdicts, on the player's one cursor.
+import { $, make } from "../../corpus/dom.js";
 import { clamp } from "../streams.js";
 import { bench, middle, player } from "./bench.js";
-import { $, SIGNS, WORDS, make, warn } from "./dom.js";
 import { cleared, drawSpectrogram, drawTraces, drawWaveform, topFrequency } from "./signals.js";
+import { SIGNS, WORDS, warn } from "./words.js";
 
 const WIDEST = 30; // seconds in view at most, so that a long take costs no more than a short one
 export const parts = new WeakMap(); // the element of a label or a mark -> what it selects
@@ -69,7 +70,7 @@ function drawLabels() {
     return box(classes, one.text, `${one.text}, placed by ${one.by_machine ? "the machine" : "a person"}`, one, { label: one.id });
   };
   const spans = state.spans.filter((span) => span.verdict && inView(span));
-  const guesses = state.suggestions.filter((one) => one.start !== null && one.suggestion !== "valid" && inView(one));
+  const guesses = bench.faults.filter((one) => one.start !== null && inView(one));
   const marks = [
     ...guesses.map((one) => box("mark guess", `${one.produced}?`, `The machine suggests: ${WORDS[one.suggestion]}`, one, { time: middle(one) })),
     ...spans.map((one) => box(`mark ${one.verdict}`, `${SIGNS[one.verdict]}${one.produced}`, WORDS[one.verdict], one, { span: one.id })),

@@ -1,6 +1,7 @@
 // Playing, and moving about in a take.
+import { $ } from "../../corpus/dom.js";
 import { bench, middle, player } from "./bench.js";
-import { $, say } from "./dom.js";
+import { say, warn } from "./words.js";
 
 const SPEEDS = new Map([[1, "1×"], [0.5, "½×"], [0.25, "¼×"]]);
 const holding = (time) => (label) => label.start <= time && time < label.end;
@@ -68,3 +69,5 @@ export function markEdge(edge) {
 
 player.addEventListener("end", () => bench.selection && player.seek(middle(bench.selection)));
 player.addEventListener("change", () => ($("play").textContent = player.playing ? "Pause" : "Play"));
+player.addEventListener("time", () => ($("clock").textContent = `${player.time.toFixed(3)} s of ${player.media.duration.toFixed(2)}`));
+player.addEventListener("error", ({ message }) => warn(message));

@@ -1,22 +1,13 @@
-// What moves with the cursor above the timeline: captions, the talking head, and the reference's take.
-import { HeadPanel } from "../../head/panel.js";
+// The reference's take of the same prompt, beside this one and in step with its cursor.
+import { $ } from "../../corpus/dom.js";
 import { Player } from "../player.js";
 import { bench, player } from "./bench.js";
-import { $, say, warn } from "./dom.js";
+import { caption } from "./picture.js";
+import { say, warn } from "./words.js";
 
-const head = new HeadPanel($("head"));
 const reference = new Player({ canvas: $("reference-fan") });
 let comparing = false;
 let anchors = null; // rising times in this take, and the matching times in the reference's
-
-function caption(source, element, name) {
-  const { ultrasound, contour } = source.media;
-  const live = ultrasound?.covers(source.time);
-  const frame = source.frame === null ? "loading" : `frame ${source.frame + 1} of ${ultrasound.frames}`;
-  const missing = contour ? "contour only" : "sound only";
-  element.textContent = `${name}: ${!ultrasound ? missing : live ? frame : "no picture at this moment"}`;
-  element.parentElement.classList.toggle("idle", Boolean(ultrasound) && (!live || source.frame === null));
-}
 
 // When the sound first and last comes within 20 dB of its peak, leaving out what is trimmed or masked.
 async function speech({ audio, duration }, { trim, masks = [] } = {}) {
@@ -65,12 +56,6 @@ export async function toggleComparison() {
   await openReference();
 }
 
-export function toggleContour() {
-  if (!player.media.contour) return say("This take has no contours.");
-  player.outlined = !player.outlined;
-  if (!player.playing) player.seek(player.time);
-}
-
 export async function hearReference() {
   if (!bench.state.reference) return say("The reference has no take of this prompt.");
   if (!comparing) await toggleComparison();
@@ -79,23 +64,10 @@ export async function hearReference() {
   reference.play();
 }
 
-bench.addEventListener("open", () => {
-  $("fan").parentElement.hidden = !(player.media.ultrasound || player.media.contour);
-  head.load(bench.state.head);
-  head.draw(player.time);
-  openReference().catch((error) => warn(error.message));
-});
-bench.addEventListener("coming", ({ detail: state }) => {
-  head.prefetch(state.head);
-  if (comparing && state.reference) reference.prefetch(state.reference.id);
-});
+bench.addEventListener("open", () => openReference().catch((error) => warn(error.message)));
+bench.addEventListener("coming", ({ detail: state }) => comparing && state.reference && reference.prefetch(state.reference.id));
 bench.addEventListener("leave", () => reference.pause());
-player.addEventListener("time", () => {
-  caption(player, $("fan-caption"), "Ultrasound");
-  $("clock").textContent = `${player.time.toFixed(3)} s of ${player.media.duration.toFixed(2)}`;
-  head.draw(player.time);
-  followCursor();
-});
+player.addEventListener("time", followCursor);
 reference.addEventListener("time", () => caption(reference, $("reference-caption"), `Reference ${bench.state.reference?.speaker}`));
 reference.addEventListener("end", followCursor);
-for (const source of [player, reference]) source.addEventListener("error", ({ message }) => warn(message));
+reference.addEventListener("error", ({ message }) => warn(message));
