@@ -25,6 +25,15 @@ def visits(speaker: Speaker, among: Collection[int]) -> list[Session]:
     return sorted(speaker.sessions.filter(pk__in=among), key=order)
 
 
+def undecided(among: Collection[Session]) -> list[tuple[str, int]]:
+    """Each of these visits that has takes that are disputed or not yet judged at all, and how many."""
+    takes = Utterance.objects.filter(
+        Q(verdict=rule.DISPUTED) | Q(verdict="", ratings=None, spans=None), session__in=among
+    )
+    counts = dict(takes.values_list("session").annotate(Count("pk", distinct=True)))
+    return [(visit.name, counts[visit.pk]) for visit in among if visit.pk in counts]
+
+
 def unlabelled(speaker: Speaker) -> QuerySet[Utterance]:
     """The valid or mispronounced takes of which no sound can be counted: no label and no table names one."""
     labelled = Exists(Label.objects.filter(utterance=OuterRef("pk"), phone__isnull=False))

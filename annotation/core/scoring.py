@@ -49,7 +49,10 @@ def likely_targets(tallies: Iterable[Tally]) -> list[str]:
     # Two more in the divisor keep a sound that was tried only once from coming first.
     failing = {sound: (n["wrong"] + n["suspect"]) / (n.total() + 2) for sound, n in counts.items()}
     worst = max(failing.values(), default=0)
-    found = [s for s, n in counts.items() if worst and failing[s] >= worst * (NAMED if n["wrong"] else SUSPECTED)]
+    found = {sound for sound, n in counts.items() if n["wrong"] and failing[sound] >= worst * NAMED}
+    # A sound that fails no more often than a named one may only have shared its takes.
+    bar = max([worst * SUSPECTED, *(failing[sound] for sound in found)])
+    found |= {sound for sound in counts if failing[sound] > bar}
     return sorted(found, key=lambda sound: (-counts[sound]["wrong"], -failing[sound], sound))
 
 

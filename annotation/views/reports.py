@@ -26,7 +26,10 @@ def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
     visits = progress.visits(speaker, {tally.visit for tally in tallies} | takes.keys())
     charts = [Chart(f"/{sound}/", visits, scoring.scores(tallies, [sound])) for sound in targets]
     if len(targets) > 1:
-        charts.insert(0, Chart("All target sounds", visits, scoring.scores(tallies, targets)))
+        charts.insert(
+            0,
+            Chart(f"Together: {', '.join(chart.title for chart in charts)}", visits, scoring.scores(tallies, targets)),
+        )
     if takes:
         charts.append(Chart("Whole takes marked valid", visits, {"all": takes}))
     context = {
@@ -36,6 +39,7 @@ def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
         "targets": targets,
         "guessed": not chosen,
         "suspects": sum(tally.phones for tally in tallies if tally.outcome == "suspect" and tally.sound in targets),
+        "undecided": progress.undecided(visits),
         "unlabelled": progress.unlabelled(speaker).count(),
         "goal": scoring.GOAL,
         "may_judge": access.allows(request.user, Can.JUDGE, speaker),

@@ -8,8 +8,8 @@ from modeling.core.features import prepare
 from modeling.core.head.scene import State
 from modeling.core.model import Model, locate
 from modeling.core.tracker import LIFTED, Estimate
+from modeling.summary import too_far
 
-FARTHEST_MM, FARTHEST_DEGREES = 15, 20
 MOVEMENT = 3.0  # mm that a coil must move for a frame to be kept: one still shape can be fitted either way round
 KEEP_EVERY = 0.1  # seconds
 CHECK_AT = (8, 16, 32)  # how many frames are kept when their mirror image is tried
@@ -33,8 +33,7 @@ class ProbeDoubt:
             self._kept, self._mirrored = {}, False
         if self._mirrored:
             return State.MIRRORED
-        far = found.shift.mm > FARTHEST_MM or abs(found.shift.degrees) > FARTHEST_DEGREES
-        return State.MOVED if far else State.SURE
+        return State.MOVED if too_far(found.shift.mm, found.shift.degrees) else State.SURE
 
     def _keep(self, frame: NDArray, time: float, points: NDArray) -> None:
         if len(self._kept) == CHECK_AT[-1] or time - self._kept_at < KEEP_EVERY:

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from corpus import access
-from corpus.models import Speaker, Stream
+from corpus.models import Session, Speaker, Stream, Utterance
 from modeling import coverage, references, summary
 from modeling.models import Choice, Measurement
 
@@ -28,17 +28,24 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "speaker": speaker,
         "can": access.rights(request.user, speaker),
         "blind": access.is_blind(request.user, speaker.corpus),
-        "sessions": [(session, choice and choice.shifts.get(str(session.pk))) for session in sessions],
+        "sessions": [(session, _shift(choice, session)) for session in sessions],
     }
     if context["can"]["evaluate"]:
         context |= _model(speaker, choice) | {"valid": sum(session.valid for session in sessions)}
     return render(request, "modeling/speaker.html", context)
 
 
+def _shift(choice: Choice | None, session: Session) -> dict[str, Any] | None:
+    shift = choice.shifts.get(str(session.pk)) if choice else None
+    return shift and shift | {"far": summary.too_far(shift["mm"], shift["degrees"])}
+
+
 def _model(speaker: Speaker, choice: Choice | None) -> dict[str, Any]:
     version = choice.version if choice else None
     measurement = Measurement.objects.filter(version=version).select_related("earlier").first()
     streams = Stream.objects.filter(utterance__session__speaker=speaker)
+    reference = references.for_speaker(speaker)
+    takes = Utterance.objects.filter(session__speaker=speaker)
     return {
         "choice": choice,
         "version": version,
@@ -46,7 +53,10 @@ def _model(speaker: Speaker, choice: Choice | None) -> dict[str, Any]:
         "change": summary.change(measurement),
         "flagged": summary.takes_of(version, only_flagged=True) if version else [],
         "run": summary.last_run(speaker),
-        "reference": references.for_speaker(speaker),
+        "reference": reference,
+        "prompted": version
+        or not reference
+        or not reference.prompts.keys().isdisjoint(takes.values_list("prompt_key", flat=True)),
         "coverage": None if speaker.is_reference else coverage.of(speaker),
         "has_points": streams.filter(kind__in=["ema", "contour"]).exists(),
         "enough": ENOUGH_SECONDS,

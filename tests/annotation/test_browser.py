@@ -210,6 +210,21 @@ def test_the_doubtful_come_first_and_the_rest_are_accepted_at_once(clinic, sign_
     press(page, "Enter")
     assert [stored(page, take)["judged"]["verdict"] for take in (*clean, doubtful)] == ["valid"] * 3 + ["mispronounced"]
     assert stored(page, doubtful)["spans"][0]["produced"] == "t"
+    press(page, "n", "x", "Enter")  # a note does not make an accepted guess the rater's own
+    expect(page.locator("#details")).to_contain_text("“x”")
+    expect(page.locator("#details")).to_contain_text("You, accepting the machine's guess")
+
+
+def test_a_fault_of_the_recording_is_told_once(clinic, sign_in):
+    page, take = sign_in(), clinic.takes[8]
+    clinic.python(f"""
+spoiled = dict(utterance_id={take}, suggestion="bad-recording", score=0.2)
+Suggestion.objects.create(reason="Its sound is clipped.", **spoiled)
+Suggestion.objects.create(start=0.2, end=0.3, target="a", **spoiled)
+""")
+    showing(page, take, f"/takes/{take}/")
+    expect(page.locator("#details p", has_text="Badly recorded?")).to_have_text("Badly recorded? Its sound is clipped.")
+    expect(page.locator(".mark.guess")).to_have_count(0)
 
 
 def test_a_real_take_is_drawn_upright_at_the_cursors_frame(clinic, sign_in, shared):

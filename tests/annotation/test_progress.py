@@ -56,6 +56,11 @@ def test_targets_are_the_sounds_that_failing_takes_share():
     ]
 
 
+def test_a_sound_that_only_shares_takes_with_a_named_one_is_no_target():
+    counts = {("g", "wrong"): 2, ("g", "suspect"): 14, ("g", "right"): 17, ("d", "suspect"): 12, ("d", "right"): 17}
+    assert scoring.likely_targets(Tally(1, sound, "", outcome, n) for (sound, outcome), n in counts.items()) == ["g"]
+
+
 def test_rounding_never_reaches_the_goal():
     assert [Score(*counts).percent for counts in ((2, 3), (199, 250), (4, 5))] == [67, 79, 80]
 
@@ -65,12 +70,14 @@ def test_the_report_by_sound_position_and_visit(add_take, speaker, session, memb
     judge(add_take("a"), "mispronounced", "mispronounced")
     judge(add_take("b"), "valid")
     judge(add_take("c"), "bad-recording")
+    add_take("b", session=later)
+    judge(add_take("c", session=later), "cannot-judge")
     judge(add_take("a", session=later), "valid")
     response = member("therapist", patients=[speaker]).get(f"/speakers/{speaker.pk}/progress/")
     sound, whole = response.context["charts"]
     expected = {session.pk: Score(1, 2), later.pk: Score(1, 1)}
     assert (sound.title, sound.scores, whole.scores["all"]) == ("/k/", {"all": expected, "initial": expected}, expected)
-    assert "✓ 100%" in response.text
+    assert "✓ 100%" in response.text and "disputed: 1 in second." in response.text
 
 
 def test_a_table_can_name_the_sound_in_a_take_with_no_labels(add_take, speaker):

@@ -30,7 +30,7 @@ function suggestions() {
   if (!state.suggestions.length) return [];
   const concerns = (one) => !selection || one.start === null || holds(selection, one);
   const line = ({ suggestion, target, produced, reason }) =>
-    make("p", "", reason || (produced ? `/${target}/ sounds like [${produced}].` : `${target && `/${target}/: `}${WORDS[suggestion]}.`));
+    make("p", "", `${WORDS[suggestion]}? ${reason || (produced ? `/${target}/ sounds like [${produced}].` : target && `Listen to /${target}/.`)}`);
   const lines = bench.faults.filter(concerns).map(line);
   const buttons = make("p", "row", commandButton("small", "accept", "Accept", "A"), commandButton("small", "acceptRest", "Accept the rest", "⇧A"));
   return [make("h3", "", "The machine's guess"), ...(lines.length ? lines : [make("p", "", "No fault found.")]), state.can.judge && buttons];

@@ -1,0 +1,19 @@
+import pytest
+
+from modeling.models import Choice, Reference
+
+
+@pytest.mark.parametrize(("mm", "degrees", "far"), [(4, -3, False), (18, 0, True), (2, -25, True)])
+def test_a_probe_that_has_moved_too_far_is_not_said_to_be_allowed_for(speaker, session, member, mm, degrees, far):
+    Choice.objects.create(speaker=speaker, shifts={session.pk: {"mm": mm, "degrees": degrees, "moved": True}})
+    page = member("therapist", patients=[speaker]).get(speaker.get_absolute_url()).text
+    assert ("The probe has moved" in page, "too far to trust" in page) == (True, far)
+
+
+@pytest.mark.parametrize(("prompt", "done"), [("aka", True), ("gap", False)])
+def test_takes_are_a_first_step_only_with_the_references_prompts(corpus, speaker, session, member, prompt, done):
+    model = corpus.speakers.create(code="REF", is_reference=True)
+    Reference.objects.create(speaker=model, number=1, prompts={"aka": {"text": "aka", "phones": ["a", "k"]}})
+    session.utterances.create(name="001", duration=1, prompt=prompt, prompt_key=prompt)
+    page = member("therapist", patients=[speaker]).get(speaker.get_absolute_url()).text
+    assert ("There are takes" in page, "No take so far has one" in page) == (done, not done)
