@@ -3,9 +3,12 @@
 from django.db.models import QuerySet
 
 from corpus import access
-from corpus.models import Speaker
+from corpus.models import Corpus, Speaker
+
+
+def sighted_corpora(user: access.Who, right: access.Can) -> list[Corpus]:
+    return [corpus for corpus in access.corpora(user, right) if not access.is_blind(user, corpus)]
 
 
 def unblinded(user: access.Who, right: access.Can = access.Can.JUDGE) -> QuerySet[Speaker]:
-    hidden = [corpus for corpus in access.corpora(user).filter(blind_rating=True) if access.is_blind(user, corpus)]
-    return access.speakers(user, right).exclude(corpus__in=hidden)
+    return access.speakers(user, right).filter(corpus__in=sighted_corpora(user, right))

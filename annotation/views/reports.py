@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotation import agreement, progress, serializers
-from annotation.blinding import unblinded
+from annotation.blinding import sighted_corpora, unblinded
 from annotation.charts import Chart
 from annotation.core import scoring
 from annotation.queues import Selection
@@ -49,6 +49,8 @@ def speaker_progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def rater_agreement(request: HttpRequest) -> HttpResponse:
+    if access.corpora(request.user).exists() and not sighted_corpora(request.user, Can.VIEW):
+        raise PermissionDenied
     speakers, chosen = unblinded(request.user, Can.VIEW), serializers.selection(request).speaker
     within = speakers.filter(pk=chosen) if chosen else speakers
     context = {

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from annotation.blinding import sighted_corpora
 from annotation.tables import UPLOAD_LIMIT as UPLOAD_LIMIT
 from annotation.tables import import_upload
 from corpus import access
@@ -13,8 +14,7 @@ from corpus.errors import Refusal
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
-    corpora = [one for one in access.corpora(request.user, access.Can.JUDGE) if not access.is_blind(request.user, one)]
-    if not corpora:
+    if not (corpora := sighted_corpora(request.user, access.Can.JUDGE)):
         raise PermissionDenied
     if request.method != "POST":
         return render(request, "annotation/upload.html", {"corpora": corpora})

@@ -87,10 +87,10 @@ def test_a_blind_rater_learns_nothing_of_others_or_of_the_machine(takes, corpus,
     assert not any(word in state.text for word in ("somebody", "mispronounced", "disputed", "bad-recording", "poorly"))
     assert [opened(blind, query)[0] for query in ("only=disputed", "only=unreviewed", "doubtful=1")] == [[], [], []]
     assert blind.get("/review/queue/acceptable").json()["items"] == []
-    assert "somebody" not in blind.get("/review/agreement/").text
     assert ["fits poorly" in one.get(take.session.get_absolute_url()).text for one in (blind, owner)] == [False, True]
     assert "Settle" not in blind.get("/review/").text
-    assert {blind.get(url).status_code for url in (f"/speakers/{speaker.pk}/progress/", "/review/upload/")} == {403}
+    hidden = (f"/speakers/{speaker.pk}/progress/", "/review/upload/", "/review/agreement/")
+    assert {blind.get(url).status_code for url in hidden} == {403}
     assert "blind and somebody" in owner.get("/review/agreement/").text
 
 
