@@ -15,14 +15,14 @@ from annotation.core.rule import Kind
 from annotation.models import Rating, Span, Verdict
 from annotation.models.verdicts import Error
 from annotation.signals import verdicts_changed
-from corpus import access, phones
+from corpus import access, audit, phones
 from corpus.errors import Refusal
 from corpus.models import Label, Session, Speaker, Utterance
 
 BATCH = 2000  # takes in memory at once
 NOTE_LIMIT = 2000
-COMMAND_LINE = "(command line)"
 NOT_YOURS = "That take is not there, or is not yours to judge."
+rater_name = audit.name_of
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,6 @@ class Judgement:
     @property
     def on_part(self) -> bool:
         return (self.span, self.label, self.start, self.end) != (None,) * 4
-
-
-def rater_name(user: access.Who) -> str:
-    return user.get_username() if user else COMMAND_LINE
 
 
 def check(given: Judgement, duration: float) -> None:

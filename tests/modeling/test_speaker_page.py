@@ -13,7 +13,8 @@ def test_a_probe_that_has_moved_too_far_is_not_said_to_be_allowed_for(speaker, s
 @pytest.mark.parametrize(("prompt", "done"), [("aka", True), ("gap", False)])
 def test_takes_are_a_first_step_only_with_the_references_prompts(corpus, speaker, session, member, prompt, done):
     model = corpus.speakers.create(code="REF", is_reference=True)
-    Reference.objects.create(speaker=model, number=1, prompts={"aka": {"text": "aka", "phones": ["a", "k"]}})
+    prompts = {"aka": {"text": "aka", "phones": ["a", "k"]}}
+    Reference.objects.create(speaker=model, number=1, file=model.files.create(size=0), seconds=1, prompts=prompts)
     session.utterances.create(name="001", duration=1, prompt=prompt, prompt_key=prompt)
     page = member("therapist", patients=[speaker]).get(speaker.get_absolute_url()).text
     assert ("There are takes" in page, "No take so far has one" in page) == (done, not done)
