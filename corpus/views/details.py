@@ -28,7 +28,10 @@ def _save_facts(request: HttpRequest, holder: Speaker | Session) -> None:
     """The form lists every fact, so one that is not in it has been renamed or removed."""
     pairs = zip(request.POST.getlist("key"), request.POST.getlist("value"), strict=False)
     holder.facts.all().delete()
-    speakers.set_facts(holder, {key: value for key, value in pairs if key.strip() or value.strip()})
+    try:
+        speakers.set_facts(holder, {key: value for key, value in pairs if key.strip() or value.strip()})
+    except Refusal as refusal:  # a withdrawn consent on the same form must not pass for saved
+        raise Refusal(f"Nothing was saved. {refusal}") from None
 
 
 def speaker_details(request: HttpRequest, pk: int) -> HttpResponse:

@@ -18,3 +18,11 @@ def test_takes_are_a_first_step_only_with_the_references_prompts(corpus, speaker
     session.utterances.create(name="001", duration=1, prompt=prompt, prompt_key=prompt)
     page = member("therapist", patients=[speaker]).get(speaker.get_absolute_url()).text
     assert ("There are takes" in page, "No take so far has one" in page) == (done, not done)
+
+
+def test_a_bad_fact_says_that_the_consent_was_not_saved_either(speaker, member):
+    url = f"/speakers/{speaker.pk}/details/"
+    form = {"consent": "on", "key": "", "value": "7"}
+    page = member("therapist", patients=[speaker]).post(url, form, follow=True, headers={"Referer": url})
+    speaker.refresh_from_db()
+    assert "Nothing was saved. A fact needs a name" in page.text and not speaker.consent
