@@ -80,7 +80,7 @@ def _outcomes(take: Utterance, labels: list[list], spans: list[Span]) -> Iterato
         named = any(span.verdict == rule.MISPRONOUNCED for span in spans)
         unjudged = "right" if named or take.verdict == rule.VALID else "suspect"
     verdicts = {span.label_id: span.verdict for span in spans}
-    phones = [(verdicts.get(label), *facts) for label, *facts in labels]
+    phones = [(verdicts.get(label), middle, sound, position) for label, middle, sound, position in labels]
     if not labels:  # a table may name its targets
         phones = [(span.verdict, (span.start + span.end) / 2, span.target, "") for span in spans if span.target]
     for own, middle, sound, position in phones:

@@ -12,9 +12,10 @@ from rest_framework.fields import BooleanField, CharField, ChoiceField, Field, F
 
 from annotation import queues, verdicts
 from annotation.core import rule
-from annotation.editing import labels, takes
+from annotation.editing import history, labels, takes
+from annotation.models import Edit
+from corpus import access
 from corpus.errors import Refusal
-from corpus.models import Utterance
 
 Id = partial(IntegerField, min_value=0, max_value=2**53)
 Text = partial(CharField, allow_blank=True, max_length=2000)
@@ -87,6 +88,10 @@ def selection(request: HttpRequest) -> queues.Selection:
     return replace(queues.Selection(**given), phone=" ".join(symbols))
 
 
-def change(action: str, data: Any) -> Callable[[Utterance], str]:
-    function, fields = EDITS[action]
-    return partial(function, **reader(fields)(data))
+def edit(user: access.Who, take: int, data: Any) -> Edit:
+    """Makes the edit, or the undo, that `data` describes."""
+    asked = reader({"revision": Id(), "action": ChoiceField([*EDITS, "undo"])})(data)
+    if asked["action"] == "undo":
+        return history.undo(user, take, asked["revision"], reader({"edit": Id()})(data)["edit"])
+    function, fields = EDITS[asked["action"]]
+    return history.edit(user, take, asked["revision"], partial(function, **reader(fields)(data)))

@@ -42,7 +42,6 @@ class Outcome:
     added: int
     known: int  # rows that were stored before
     blank: int  # rows with no verdict
-    speakers: list[Speaker]
 
     def __str__(self) -> str:
         parts = [f"{self.added:,} verdict{'s' * (self.added != 1)} added"]
@@ -77,7 +76,7 @@ def import_table(user: access.Who, data: bytes, name: str, corpus: Corpus | None
     with transaction.atomic():
         added = len(verdicts.record(user, [given for _, given in seen.values()]))
         audit.record(user, audit.Action.CHANGED, "verdicts (table)", finder.sessions)
-    return Outcome(added, len(filled) - added, len(rows) - len(filled), list(finder.sessions))
+    return Outcome(added, len(filled) - added, len(rows) - len(filled))
 
 
 def _without_gaps(row: Row) -> Row:

@@ -94,6 +94,17 @@ def record(user: access.Who, judgements: Sequence[Judgement]) -> list[Verdict]:
     return added
 
 
+@transaction.atomic
+def give(user: access.Who, judgements: Sequence[Judgement]) -> list[Verdict]:
+    """`record`, with an event in the audit log for each speaker who got a new verdict."""
+    added = record(user, judgements)
+    takes = {verdict.utterance_id for verdict in added}
+    what = f"take {min(takes)}" if len(takes) == 1 else f"{len(takes)} takes"
+    speakers = Speaker.objects.filter(sessions__utterances__in=takes).distinct()
+    audit.record(user, audit.Action.CHANGED, f"{what} (verdicts)", speakers)
+    return added
+
+
 def symbol(typed: str) -> str:
     """IPA, which a rater may type as SAMPA. What is neither is kept as it is."""
     spellings = [phones.to_ipa(typed), phones.to_ipa(typed, "sampa")]

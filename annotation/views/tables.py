@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from annotation.blinding import sighted_corpora
-from annotation.tables import UPLOAD_LIMIT as UPLOAD_LIMIT
 from annotation.tables import import_upload
 from corpus import access
 from corpus.errors import Refusal

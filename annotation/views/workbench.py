@@ -2,22 +2,19 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
-from rest_framework.fields import CharField, ChoiceField, ListField
+from rest_framework.fields import CharField, ListField
 
 from annotation import outbox, serializers, state, verdicts
-from annotation.editing import history
 from annotation.models.verdicts import Error
 from annotation.queues import Item, Selection, Worklist
-from annotation.serializers import Id, reader
+from annotation.serializers import reader
 from annotation.signals import workbench_opening
-from corpus import access, audit, phones
+from corpus import access, phones
 from corpus.access import Can
 from corpus.errors import Refusal
-from corpus.models import Speaker
 
 MOST_AT_ONCE = 500
 
@@ -57,12 +54,8 @@ def take_state(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    take, data = access.get_take(request, pk, Can.EDIT), serializers.body(request)
-    asked = reader({"revision": Id(), "action": ChoiceField([*serializers.EDITS, "undo"])})(data)
-    if asked["action"] == "undo":
-        made = history.undo(request.user, pk, asked["revision"], reader({"edit": Id()})(data)["edit"])
-    else:
-        made = history.edit(request.user, pk, asked["revision"], serializers.change(asked["action"], data))
+    take = access.get_take(request, pk, Can.EDIT)
+    made = serializers.edit(request.user, pk, serializers.body(request))
     take.refresh_from_db()
     return JsonResponse({"edit": made.pk, "summary": made.summary, "state": state.of(request.user, take)})
 
@@ -75,21 +68,15 @@ def send_verdicts(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"detail": "Somebody else is signed in. Sign in again to go on."}, status=401)
     read, refused = reader(serializers.JUDGEMENT), []
 
-    def store(rows: list[Any]) -> list[int]:
-        added = verdicts.record(request.user, [verdicts.Judgement(**read(row)) for row in rows])
-        return [verdict.utterance_id for verdict in added]
+    def store(rows: list[Any]) -> None:
+        verdicts.give(request.user, [verdicts.Judgement(**read(row)) for row in rows])
 
-    with transaction.atomic():
-        try:
-            takes = store(sent["verdicts"])
-        except Refusal:
-            takes = []
-            for index, row in enumerate(sent["verdicts"]):
-                try:
-                    takes += store([row])
-                except Refusal as refusal:
-                    refused.append({"index": index, "detail": str(refusal)})
-        what = f"take {takes[0]}" if len(set(takes)) == 1 else f"{len(set(takes))} takes"
-        speakers = Speaker.objects.filter(sessions__utterances__in=takes).distinct()
-        audit.record(request.user, audit.Action.CHANGED, f"{what} (verdicts)", speakers)
+    try:
+        store(sent["verdicts"])
+    except Refusal:
+        for index, row in enumerate(sent["verdicts"]):
+            try:
+                store([row])
+            except Refusal as refusal:
+                refused.append({"index": index, "detail": str(refusal)})
     return JsonResponse({"refused": refused})

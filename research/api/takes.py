@@ -15,7 +15,6 @@ from rest_framework.response import Response
 from annotation import serializers as workbench
 from annotation import state
 from annotation.blinding import unblinded
-from annotation.editing import history
 from annotation.serializers import Id
 from corpus import access
 from corpus.access import Can
@@ -135,11 +134,7 @@ class Takes(Resource):
     def edit(self, request: Request, pk: int) -> Response:
         """Changes labels, the trim, masks, an offset or the prompt. A stale `revision` gets 409."""
         access.get_take(request, pk, Can.EDIT)
-        given = self.given
-        if given["action"] == "undo":
-            made = history.undo(request.user, pk, given["revision"], given.get("edit", 0))
-        else:
-            made = history.edit(request.user, pk, given["revision"], workbench.change(given["action"], given))
+        made = workbench.edit(request.user, pk, self.given)
         return Response({"edit": made.pk, "summary": made.summary, "revision": made.utterance.revision})
 
 

@@ -1,7 +1,6 @@
 """Verdicts, the machine's suggestions and the raters' agreement."""
 
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import Case, Q, TextField, Value, When
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -15,9 +14,8 @@ from annotation.core import rule
 from annotation.models import Suggestion, Verdict
 from annotation.serializers import JUDGEMENT, Id
 from annotation.suggestions import SHOWN
-from corpus import access, audit
+from corpus import access
 from corpus.access import Can
-from corpus.models import Speaker
 from research.api.base import Filter, Resource, described, shape
 
 MOST_AT_ONCE = 10_000
@@ -73,12 +71,7 @@ class Verdicts(Resource):
         """Gives all of these verdicts or none. Each is on its take, or on the phone that `label` or its times name."""
         if not access.corpora(request.user, Can.JUDGE).exists():
             raise PermissionDenied
-        judgements = [verdicts.Judgement(**given) for given in self.given["verdicts"]]
-        with transaction.atomic():
-            added = verdicts.record(request.user, judgements)
-            takes = {verdict.utterance_id for verdict in added}
-            judged = Speaker.objects.filter(sessions__utterances__in=takes).distinct()
-            audit.record(request.user, audit.Action.CHANGED, f"{len(takes)} takes (verdicts)", judged)
+        added = verdicts.give(request.user, [verdicts.Judgement(**given) for given in self.given["verdicts"]])
         return Response({"added": len(added)}, 201)
 
     @described(Agreement, query=shape("AgreementFilter", speaker=Id(required=False, source="pk")))

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,4 +21,4 @@ class Command(base.Command):
     def handle(self, *args: Any, file: Path, corpus: str | None, **options: Any) -> None:
         within = base.find_corpus(corpus) if corpus else None
         outcome = import_table(None, read_bytes(file, TEXT_LIMIT), file.name, within)
-        self.finish(options, str(outcome), {"added": outcome.added, "known": outcome.known, "blank": outcome.blank})
+        self.finish(options, str(outcome), asdict(outcome))
