@@ -97,7 +97,10 @@ def test_a_days_work_over_https(browser, proxied, demo_files, tmp_path):
 
     fan = vars(scanner.read_takes(visit)["File001"].fan)
     assert page.evaluate(LIVE, [f"wss{proxied.public[5:]}/speakers/{child}/live/socket", fan]) == 2.5
-    assert page.goto("/query/?q=" + quote(f"[{'|'.join(['ʃ'] * 1000)}]")).ok
+    long_query = "/query/?q=" + quote(f"[{'|'.join(['ʃ'] * 1000)}]")
+    assert page.goto(long_query).ok
+    page.get_by_role("button", name="Sign out").click()
+    assert page.goto(long_query).ok and "/login/?next=" in page.url
     assert page.errors == []
 
     proxied.stop()
