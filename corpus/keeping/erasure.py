@@ -1,7 +1,7 @@
 """Erasing a speaker: the one thing that deletes history."""
 
 import shutil
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import OperationalError, connection, transaction
@@ -19,30 +19,36 @@ def erase(speaker: Speaker, user: access.Who = None) -> None:
     marks = settings.HOME / "erased"
     marks.mkdir(exist_ok=True)
     (marks / speaker.uid.hex).touch()
-    concerned = Job.objects.filter(Q(speaker=speaker) | Q(pk__in=traces.find(speaker).jobs))
-    for job in list(concerned.filter(state__in=Job.ACTIVE)):
-        jobs.cancel(job)
-    with ExitStack() as held:
-        for name in sorted(
-            {job.lock_name for job in concerned.filter(state=Job.State.CANCELLED).exclude(started=None)}
-        ):
-            held.enter_context(storage.lock(name))  # waits until they have stopped writing
-        left = traces.find(speaker)
-        for folder in left.folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        with transaction.atomic():
-            speaker_erasing.send(None, speaker=speaker)
-            for job in list(Job.objects.filter(pk__in=left.jobs, state__in=Job.ACTIVE)):  # queued while we waited
-                jobs.cancel(job)
-            note = "The report named a speaker who has been erased."
-            Job.objects.filter(pk__in=left.jobs).update(message=note, result=None, arguments={}, queue="")
-            audit.record(user, audit.Action.ERASED, f"speaker {speaker.pk}", [speaker.corpus])
-            speaker.delete()
+    named = _stop_jobs(speaker)
+    left = traces.find(speaker)
+    for folder in left.folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    with transaction.atomic():
+        speaker_erasing.send(None, speaker=speaker)
+        note = "The report named a speaker who has been erased."
+        Job.objects.filter(pk__in=named + left.jobs).update(message=note, result=None, arguments={}, queue="")
+        audit.record(user, audit.Action.ERASED, f"speaker {speaker.pk}", [speaker.corpus])
+        speaker.delete()
     sweep()
     for copy in settings.HOME.glob("backups/before-upgrade-*"):
         copy.unlink()
     if not connection.in_atomic_block:
         _rewrite_database()
+
+
+def _stop_jobs(speaker: Speaker) -> list[int]:
+    """Returns once no job that concerns the speaker is waiting or still writing, with the ids of the others' jobs."""
+    named: list[int] = []
+    while True:  # a job may queue others before it notices that it is cancelled
+        named += traces.find(speaker).jobs
+        concerned = Job.objects.filter(Q(speaker=speaker) | Q(pk__in=named))
+        for job in list(concerned.filter(state__in=Job.ACTIVE)):
+            jobs.cancel(job)
+        for name in {job.lock_name for job in concerned.filter(state=Job.State.CANCELLED).exclude(started=None)}:
+            with storage.lock(name):
+                pass
+        if not concerned.filter(state__in=Job.ACTIVE).exists():
+            return named
 
 
 def _rewrite_database() -> None:

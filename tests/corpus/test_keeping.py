@@ -3,12 +3,14 @@ import os
 import re
 import shutil
 import zipfile
+from contextlib import nullcontext
 
 import psycopg
 import pytest
+from django.utils import timezone
 
 from benchmarks.installation import Installation
-from corpus import speakers
+from corpus import speakers, storage
 from corpus.importing.uploads import Upload
 from corpus.keeping.erasure import erase
 from corpus.models import Corpus, Job
@@ -141,6 +143,21 @@ def test_erasing_a_short_code_spares_the_reports_and_uploads_of_others(code, cor
     assert Job.objects.get(pk=report.pk).result is None
     assert (Job.objects.get(pk=theirs.pk).state, folder.exists()) == ("cancelled", False)
     assert [(Job.objects.get(pk=job.pk).state, folder.exists()) for job, folder in spared] == [("queued", True)] * 2
+
+
+def test_erasure_waits_for_the_jobs_that_a_cancelled_one_has_started(speaker, corpus, monkeypatch):
+    running, waited = {"speaker": speaker, "state": "running", "started": timezone.now()}, []
+
+    def lock(name):
+        if not waited:
+            corpus.jobs.create(lock="second", **running)
+        waited.append(name)
+        return nullcontext()
+
+    corpus.jobs.create(lock="first", **running)
+    monkeypatch.setattr(storage, "lock", lock)
+    erase(speaker)
+    assert set(waited) == {"first", "second"}
 
 
 def test_an_upgrade_backs_up_before_it_migrates_and_that_backup_leads_back(demo, tmp_path):
