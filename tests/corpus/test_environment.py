@@ -1,11 +1,14 @@
 import subprocess
 import sys
 
+import psycopg
 import pytest
 
-from benchmarks.installation import CHECKOUT
+from benchmarks import servers
+from benchmarks.installation import CHECKOUT, Installation
 from corpus.errors import Refusal
 from corpus.project import environment
+from tests.conftest import need
 
 READERS = {
     "DATABASE_URL": environment.postgresql,
@@ -68,3 +71,12 @@ def test_compiled_code_is_kept_in_the_data_folder_if_the_package_is_read_only(in
     )
     printed = subprocess.check_output([sys.executable, "-c", show], env=installation.env, cwd=CHECKOUT, text=True)
     assert printed == f"{installation.home}/cache/compiled\n"
+
+
+def test_a_database_that_its_user_may_not_fill_is_refused_in_one_sentence(tmp_path):
+    need(servers.postgres_programs(), "PostgreSQL")
+    with servers.postgres() as url, psycopg.connect(url, autocommit=True) as database:
+        database.execute("CREATE USER guest; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+        with Installation(tmp_path / "home", url.replace("postgres@", "guest@")) as installation:
+            refused = installation.run("verify", check=False)
+    assert refused.stderr == "The database's user may not create tables in it: make that user its owner.\n"

@@ -26,3 +26,15 @@ def test_a_folder_with_somebody_elses_temporary_files_is_not_made_a_home(install
     (installation.home / "tmp").mkdir(parents=True)
     (installation.home / "tmp/thesis.txt").touch()
     assert installation.run("login", check=False).stderr.endswith("set SAGITTAL_HOME to a folder of its own.\n")
+
+
+def test_the_version_is_sagittals_and_not_djangos(installation, tmp_path):
+    (tmp_path / "sagittal-7.1.dist-info").mkdir()
+    (tmp_path / "sagittal-7.1.dist-info/METADATA").write_text("Name: sagittal\nVersion: 7.1\n")
+    installation.env["PYTHONPATH"] = str(tmp_path)
+    assert installation.run("--version").stdout == "7.1\n"
+
+
+def test_login_finds_a_user_in_any_letter_case(installation):
+    assert "/login/1/" in installation.run("login").stdout
+    assert "/login/1/" in installation.run("login", "Admin").stdout
