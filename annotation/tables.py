@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -15,7 +16,9 @@ from annotation.core import rule
 from annotation.verdicts import Judgement
 from corpus import access, audit
 from corpus.errors import Refusal
+from corpus.formats.dates import parse_date, possible_dates
 from corpus.formats.files import MEGABYTE
+from corpus.formats.speakers import code_key
 from corpus.formats.tables import Row, column_key, parse_table
 from corpus.models import Corpus, Session, Speaker
 
@@ -105,17 +108,14 @@ class _Names(dict[str, list[T]]):
     """Things by their exact names or, failing that, by names as a spreadsheet may have changed them."""
 
     def __init__(self, things: Iterable[T], name: Callable[[T], str]) -> None:
-        self.loose: dict[str, list[T]] = defaultdict(list)
+        self.loose: dict[str | datetime, list[T]] = defaultdict(list)
         for thing in things:
             self.setdefault(name(thing), []).append(thing)
-            self.loose[self._loosely(name(thing))].append(thing)
-
-    @staticmethod
-    def _loosely(name: str) -> str:
-        return name.lstrip("0").zfill(1) if name.isdigit() else name.casefold()
+            self.loose[parse_date(name(thing)) or code_key(name(thing))].append(thing)
 
     def like(self, name: str) -> list[T]:
-        return self.get(name) or self.loose.get(self._loosely(name), [])
+        keys = (code_key(name), *possible_dates(name)) if name else ()
+        return self.get(name) or [thing for key in keys for thing in self.loose.get(key, [])]
 
 
 class _Finder:

@@ -39,6 +39,15 @@ def test_a_table_as_a_spreadsheet_saves_it(take):
     assert Span.objects.get(start=0.2).verdict == "bad-recording"
 
 
+def test_a_session_named_by_its_date_is_found_as_excel_rewrites_it(add_take, speaker):
+    take, *_ = (add_take(session=speaker.sessions.create(name=f"2024-{day}")) for day in ("03-16", "03-04", "04-03"))
+    for written, value in (("16/03/2024", "valid"), ("3/16/24", "mispronounced"), ("16.03.2024", "valid")):
+        load(f"C1,{written},001,{value}")
+        assert in_force(take) == value
+    with pytest.raises(Refusal, match="fits more than one session"):
+        load("C1,03/04/2024,001,valid")
+
+
 def test_a_table_as_r_writes_it(take):
     load('"1","C1","first",1,"valid",NA,NA', header='"","speaker","session","take","verdict","start","end"')
     assert (in_force(take), Span.objects.count()) == ("valid", 0)
