@@ -114,7 +114,7 @@ class _Names(dict[str, list[T]]):
             self.loose[parse_date(name(thing)) or code_key(name(thing))].append(thing)
 
     def like(self, name: str) -> list[T]:
-        keys = (code_key(name), *possible_dates(name)) if name else ()
+        keys: list[str | datetime] = [code_key(name), *possible_dates(name)] if name else []
         return self.get(name) or [thing for key in keys for thing in self.loose.get(key, [])]
 
 
