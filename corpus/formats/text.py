@@ -1,5 +1,6 @@
 """Bytes to text, for every reader."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from corpus.formats.files import MEGABYTE, read_bytes
 
 TEXT_LIMIT = 64 * MEGABYTE
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
+_GARBLED = re.compile("[¡-ÿ]{4}")  # what Cyrillic, Greek or Chinese look like in Windows-1252
 
 
 def decode(data: bytes, name: str, encodings: Sequence[str] = ENCODINGS) -> str:
@@ -18,7 +20,7 @@ def decode(data: bytes, name: str, encodings: Sequence[str] = ENCODINGS) -> str:
     match = from_bytes(
         data, cp_isolation=list(encodings), steps=1, chunk_size=1, threshold=99, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in (text := str(match)):
+    if match is None or "\0" in (text := str(match)) or (match.encoding == "cp1252" and _GARBLED.search(text)):
         raise Refusal(f"{name} is not text that can be read: save it as UTF-8.")
     return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).rstrip("\x1a")
 
