@@ -1,12 +1,12 @@
 """Adding and changing speakers, their sessions and their facts."""
 
-import math
 from collections.abc import Mapping
 
 from django.db import transaction
 
 from corpus import access
 from corpus.errors import Refusal
+from corpus.formats.tables import parse_number
 from corpus.models import Corpus, Session, Speaker
 
 
@@ -51,24 +51,14 @@ def get_or_add_session(speaker: Speaker, name: str) -> Session:
 def set_facts(holder: Speaker | Session, facts: Mapping[str, str | float]) -> None:
     """Sets these facts and keeps the others. Empty text removes one. Keys are lower case, with `_` for a space."""
     for key, value in facts.items():
-        key, text = (
-            "_".join(key.casefold().split()),
-            f"{value:.15g}" if isinstance(value, float) else str(value).strip(),
-        )
+        key = "_".join(key.casefold().split())
+        text = f"{value:.15g}" if isinstance(value, float) else str(value).strip()
         if not 0 < len(key) <= 100 or len(text) > 2000:
             raise Refusal("A fact needs a name of 1 to 100 characters, and a value of at most 2,000.")
         if text:
-            holder.facts.update_or_create(key=key, defaults={"text": text, "number": _number(text)})
+            holder.facts.update_or_create(key=key, defaults={"text": text, "number": parse_number(text)})
         else:
             holder.facts.filter(key=key).delete()
-
-
-def _number(text: str) -> float | None:
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
 
 
 def set_consent(speaker: Speaker, consent: bool) -> None:

@@ -16,7 +16,7 @@ from research.language.errors import nearest
 from research.language.fields import Kind, Unit
 from research.language.tree import Ref
 from research.search.hits import BATCH, Hit, Search
-from research.tables import Columns, Table
+from research.tables import Columns, Table, are_numbers
 
 if TYPE_CHECKING:
     from research.measures.kinds import Measure
@@ -103,11 +103,7 @@ class Result:
             self.columns["problem"] = str
 
     def _is_numeric_fact(self, ref: Ref) -> bool:
-        """A code such as 007 stays text."""
-        if ref.field.kind != Kind.FACT:
-            return False
-        texts = self.search.scope.facts[ref.field.name][ref.key].values()
-        return all(parse_number(text) is not None and not re.match(r"0\d", text) for text in texts)
+        return ref.field.kind == Kind.FACT and are_numbers(self.search.scope.facts[ref.field.name][ref.key].values())
 
     def table(self, hits: Iterable[Hit] | None = None) -> Table:
         """Of these hits, or of all."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, negotiation, pagination, permissions, serializers
 from rest_framework.request import Request
@@ -14,6 +15,7 @@ from research.language.errors import QueryError
 from research.search.limits import Busy
 
 USUAL_PAGE, LARGEST_PAGE = 100, 5000
+NOT_ALLOWED = 'Your role does not allow this. For sound and pictures, a researcher also needs "may listen and watch".'
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
@@ -88,6 +90,8 @@ def explain(error: Exception, context: dict) -> Response | None:
         return Response({"detail": str(error), "start": error.start, "end": error.end, "fixed": error.fixed}, 400)
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, {Stale: 409, Busy: 429}.get(type(error), 400))
+    if isinstance(error, PermissionDenied):
+        return Response({"detail": NOT_ALLOWED}, 403)
     if isinstance(error, RecursionError):
         return Response({"detail": "The request is nested too deeply."}, 400)
     if isinstance(error, exceptions.ValidationError):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from corpus import storage
 from corpus.dsp.grid import resample
 from corpus.errors import Refusal
 from corpus.models import Session, Speaker, Stream, Utterance
+from corpus.progress import Show
 from research.measures.kinds import Measure, MeasuredCoils, Plan
 from research.search.hits import Hit
 from research.search.scope import Scope, Visit
@@ -115,12 +116,12 @@ class Sampler:
         return self._read[take]
 
 
-def prepare_coils(speaker: Speaker, progress: Callable[[float], None]) -> None:
+def prepare_coils(speaker: Speaker, show: Show) -> None:
     """Makes the tracks of the speaker's measured coils, so that no query has to wait for them."""
     scope = Scope(None)
     scope.speakers = scope.speakers.filter(pk=speaker.pk)
     takes = Utterance.objects.filter(session__in=list(scope.visits), streams__kind=Stream.Kind.EMA)
     hits = [Hit(session, take, 0, take, 0) for session, take in takes.values_list("session", "pk")]
     for first in range(0, len(hits), TAKES_AT_ONCE):
-        progress(first / len(hits))
+        show(first / len(hits), "")
         Sampler(hits[first : first + TAKES_AT_ONCE], scope.visits, 1).sample(MeasuredCoils(scope, ()))
