@@ -12,6 +12,15 @@ from typing import Any
 from benchmarks.installation import SHARED
 
 
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float  # at the peak; 0 if not measured
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s" + f", {self.megabytes:,.0f} MB" * bool(self.megabytes)
+
+
 @dataclass
 class Report:
     scratch: Path  # emptied after the area has run

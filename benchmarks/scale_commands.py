@@ -1,0 +1,72 @@
+"""The time and peak memory of each command."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import Cost, seconds
+from benchmarks.installation import Installation
+from modeling.demo.lab import CHILD, REFERENCE
+
+QUERY = "[velar stop] [vowel]"
+YARDSTICKS = ("copying the recordings to the disk, for comparison",)
+# A child's peak memory starts at its parent's, so each command is started by a process that holds next to nothing.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
+
+
+def measure(site: Installation, folder: Path) -> Iterator[tuple[str, Cost]]:
+    """In the order in which a lab would run them, each on what the ones before it left."""
+    recordings, out = folder / "recordings", folder / "out"
+    out.mkdir()
+    os.sync()
+    yield YARDSTICKS[0], Cost(seconds(lambda: (shutil.copytree(recordings, out / "copy"), os.sync())), 0)
+    site.run("login")  # makes the database
+    steps: dict[str, tuple] = {
+        "`login`": (),
+        "`inspect`": (min(recordings.glob("*/*/*.ult")),),
+        "`import --dry-run`": (recordings,),
+        "`import`": (recordings,),
+        "`import` again, with nothing new": (recordings,),
+        "`verdicts`": (folder / "verdicts.csv",),
+        "`reference`": (REFERENCE,),
+        "`adapt`": (CHILD,),
+        "`align`, which first trains the HMMs": (CHILD,),
+        "`suggest`": (CHILD, "--out", out / "suggestions.csv"),
+        "`map`": (CHILD, recordings / CHILD, "--out", out / "mapped"),
+        "`map --from audio`": (CHILD, recordings / CHILD, "--out", out / "mapped"),
+        "`reference --save`": (out / "reference.npz", REFERENCE),
+        "`evaluate --method default`": (CHILD,),
+        "`query`": (QUERY,),
+        "`query --measures coils`": (QUERY,),
+        "`query --measures f0,formants,eigentongues`": (QUERY,),
+        "`export`": (out / "textgrid",),
+        **{f"`export --format {name}`": (out / name,) for name in ("elan", "emudb", "csv", "parquet", "archive")},
+        "`verify`": (),
+        "`backup`": (out / "backup.zip",),
+    }
+    for name, arguments in steps.items():
+        yield name, cost(site, *name.split("`")[1].split(), *arguments)
+    with Installation(out / "restored") as restored:
+        yield "`restore`", cost(restored, "restore", out / "backup.zip")
+        yield "`erase`", cost(restored, "erase", CHILD, "--yes")
+    shutil.rmtree(out)
+
+
+def cost(site: Installation, *arguments: Any) -> Cost:
+    os.sync()  # what the last command wrote is not this one's to pay for
+    command = [sys.executable, "-S", "-c", METER, *site.command(*arguments)]
+    done = subprocess.run(command, env=site.env, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"sagittal {arguments[0]} failed: {done.stderr}")
+    took, kilobytes = map(float, done.stdout.split())
+    return Cost(took, kilobytes / 1024)
