@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from corpus import access
+from corpus import access, audit
 from corpus.errors import Refusal
 from corpus.formats.tables import parse_number
 from corpus.models import Corpus, Session, Speaker
@@ -61,6 +61,8 @@ def set_facts(holder: Speaker | Session, facts: Mapping[str, str | float]) -> No
             holder.facts.filter(key=key).delete()
 
 
-def set_consent(speaker: Speaker, consent: bool) -> None:
+@transaction.atomic
+def set_consent(speaker: Speaker, consent: bool, by: access.Who = None) -> None:
+    if Speaker.objects.filter(pk=speaker.pk).exclude(consent=consent).update(consent=consent):
+        audit.record(by, audit.Action.CHANGED, f"consent {'given' if consent else 'withdrawn'}", [speaker])
     speaker.consent = consent
-    speaker.save(update_fields=["consent"])

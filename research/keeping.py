@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from corpus import access, jobs, storage
 from corpus.access import Can
 from corpus.errors import Refusal
-from corpus.keeping import erasure
+from corpus.keeping import erasure, traces
 from corpus.models import Job, Speaker, StoredFile
 from corpus.progress import Show
 from research import results, tasks
@@ -130,7 +130,7 @@ def table(frozen: FrozenResult, allowed: list[FrozenPart]) -> Table:
 
 def forget_code(speaker: Speaker) -> None:
     """Takes an erased speaker's code out of kept queries and their names."""
-    erase = partial(erasure.mention(speaker).sub, "erased")
+    erase = partial(traces.mention(speaker).sub, "erased")
     kept: Any
     for kept in (*SavedQuery.objects.all(), *FrozenResult.objects.all()):
         if access.role(kept.user, speaker.corpus_id) or not kept.user.memberships.exists():

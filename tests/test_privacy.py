@@ -11,9 +11,10 @@ from django.core.cache import cache
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
-from django.urls import URLPattern, get_resolver, reverse
+from django.urls import reverse
 
 from annotation.verdicts import Judgement, record
+from benchmarks.routes import routes
 from corpus import speakers
 from corpus.importing.destination import Destination
 from corpus.importing.service import import_path
@@ -79,14 +80,6 @@ ROLES = {"colleague": "therapist", "hopeful": "researcher", "outsider": None}
 SECRETS = re.compile(rb"secret-(code|visit|take|prompt|fact|note)", re.IGNORECASE)
 IN_MENUS = {b"code", b"visit"}  # a page that shows no more than these need not be logged
 PEOPLE = ["anonymous", "outsider", *sorted(MEMBERS)]
-
-
-def routes(patterns=None, before=""):
-    for entry in patterns or get_resolver().url_patterns:
-        if isinstance(entry, URLPattern):
-            yield entry.name, before + str(entry.pattern)
-        elif entry.url_patterns:
-            yield from routes(entry.url_patterns, before + str(entry.pattern))
 
 
 @pytest.fixture

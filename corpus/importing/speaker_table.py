@@ -41,7 +41,7 @@ def _update(speaker: Speaker, row: SpeakerRow, user: access.Who) -> None:
         del speaker.listed[key]
     speakers.set_facts(speaker, {key: text for key, text in row.facts.items() if speaker.listed.get(key) != text})
     if row.consent is not None and row.consent != speaker.listed.get("consent"):
-        speakers.set_consent(speaker, row.consent)
+        speakers.set_consent(speaker, row.consent, user)
     speaker.listed |= row.facts | ({} if row.consent is None else {"consent": row.consent})
     if speaker.listed != before:
         speaker.save(update_fields=["listed"])

@@ -9,7 +9,6 @@ from django.db.models import Q
 
 from corpus import access, audit, jobs, storage
 from corpus.keeping import traces
-from corpus.keeping.traces import mention as mention
 from corpus.models import Job, Speaker
 from corpus.signals import speaker_erasing
 

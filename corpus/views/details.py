@@ -41,7 +41,7 @@ def speaker_details(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         with transaction.atomic():
             _save_facts(request, speaker)
-            speakers.set_consent(speaker, "consent" in request.POST)
+            speakers.set_consent(speaker, "consent" in request.POST, request.user)
             if manages:
                 speaker.therapists.set(user for user in therapists if str(user.pk) in request.POST.getlist("therapist"))
         messages.success(request, "Saved.")

@@ -86,7 +86,8 @@ class Speakers(ModelActions, SpeechActions):
         """Sets facts, consent or therapists."""
         speaker = access.get_speaker(request, pk, Can.CARE)
         speakers.set_facts(speaker, self.given.get("facts", {}))
-        speakers.set_consent(speaker, self.given.get("consent", speaker.consent))
+        if "consent" in self.given:
+            speakers.set_consent(speaker, self.given["consent"], request.user)
         if (names := self.given.get("therapists")) is not None:
             access.get_speaker(request, pk, Can.MANAGE)
             known = {user.username: user for user in members.therapists(speaker.corpus)}

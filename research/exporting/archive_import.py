@@ -118,7 +118,7 @@ def _add_speaker(person: Speaker, facts: dict[str, str], destination: Destinatio
         speaker.listed = person.listed
         speaker.save(update_fields=["listed"])
         speakers.set_facts(speaker, facts)
-        speakers.set_consent(speaker, person.consent)
+        speakers.set_consent(speaker, person.consent, destination.user)
 
 
 @transaction.atomic

@@ -63,8 +63,17 @@ def test_views_and_changes_are_logged_and_refusals_are_not(speaker, member):
     owner.post(f"/speakers/{speaker.pk}/details/", {"consent": "on", "key": ["Age ", ""], "value": ["7,5", ""]})
     assert list(AuditEvent.objects.order_by("pk").values_list("who", "action", "speaker")) == [
         ("owner", "viewed", speaker.pk),
+        ("owner", "changed", speaker.pk),  # the consent
         ("owner", "changed", speaker.pk),
     ]
     assert Speaker.objects.get().consent
     assert list(speaker.facts.values_list("key", "number")) == [("age", 7.5)]
     assert "speaker-details" in owner.get(f"/corpora/{speaker.corpus_id}/audit/?speaker=c1").text
+
+
+def test_the_audit_log_says_who_gave_and_withdrew_consent(member, speaker):
+    therapist = member("therapist", patients=[speaker])
+    for form in ({"consent": "on"}, {"consent": "on"}, {}):
+        therapist.post(f"/speakers/{speaker.pk}/details/", form)
+    events = speaker.audit_events.filter(what__startswith="consent").order_by("pk").values_list("who", "what")
+    assert list(events) == [("therapist", "consent given"), ("therapist", "consent withdrawn")]
