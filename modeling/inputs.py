@@ -80,7 +80,7 @@ def _read_features(utterance: Utterance, fresh: bool) -> Features:
 
 def readable(utterances: QuerySet[Utterance]) -> list[Utterance]:
     """With all that `features` needs, in an order that does not depend on when each was imported."""
-    found = utterances.select_related("session__speaker").prefetch_related("streams")
+    found = utterances.prefetch_related("session__speaker", "streams")
     return sorted(found, key=lambda utterance: (utterance.session.name, utterance.name))
 
 

@@ -15,7 +15,7 @@ from corpus.dsp.grid import FRAME_RATE
 from corpus.errors import Refusal
 from corpus.formats import folders, samples, tables
 from corpus.formats.records import Setup, StreamKind, Take
-from corpus.models import Speaker
+from corpus.models import Session, Speaker
 from corpus.progress import Show
 from modeling import loading, mapping, versions
 from modeling.core.features import Features, prepare
@@ -60,9 +60,8 @@ def _write(path: Path, columns: Columns) -> None:
     np.savetxt(path, np.column_stack(list(columns.values())), formats, ",", header=header, comments="")
 
 
-def _setup(speaker: Speaker, take: folders.Found) -> Setup:
+def _setup(sessions: list[Session], take: folders.Found) -> Setup:
     """That of the stored session of this name; or else the equipment of the last visit, without its offsets."""
-    sessions = list(speaker.sessions.all())
     if same := [session for session in sessions if session.name == take.session]:
         return takes.setup_of(same[0])
     return replace(takes.setup_of(sessions[-1]), offsets={}) if sessions else take.setup
@@ -83,11 +82,11 @@ def _images(take: folders.Found, setup: Setup) -> Features:
 def _from_audio(speaker: Speaker, found: list[folders.Found], notes: list[str], show: Show) -> Pending:
     from modeling.speech import inferring
 
-    infer = inferring.inverter(speaker, show)
+    infer, stored = inferring.inverter(speaker, show), list(speaker.sessions.all())
     notes += [infer.note] if infer.note else []
 
     def inferred(take: folders.Found) -> Columns:
-        setup = _setup(speaker, take)
+        setup = _setup(stored, take)
         return infer(_read(take, "audio", setup), setup)
 
     return ((take, partial(inferred, take)) for take in found)
@@ -102,7 +101,7 @@ def _from_ultrasound(speaker: Speaker, found: list[folders.Found], notes: list[s
         sessions[take.speaker, take.session].append(take)
     for (_, name), members in sessions.items():
         show(0, "Locating the probe")
-        setup, sample = _setup(speaker, members[0]), []
+        setup, sample = _setup(list(speaker.sessions.all()), members[0]), []
         for take in mapping.spread(members):
             with suppress(Refusal):  # it is reported when its turn comes
                 sample.append(_images(take, setup))

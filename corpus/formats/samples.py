@@ -47,7 +47,7 @@ def read_frames(stream: Stream, setup: Setup, start: int = 0, stop: int | None =
 def _mapped(stream: Stream) -> NDArray[np.uint8]:
     shape = stream.meta["shape"]
     frames = checked_size(stream.files[0]) // math.prod(shape)
-    return np.asarray(np.memmap(stream.files[0], np.uint8, "r", shape=(frames, *shape)))
+    return np.asarray(np.memmap(str(stream.files[0]), np.uint8, "r", shape=(frames, *shape)))
 
 
 def _decoded(stream: Stream, wanted: range, rows: slice, columns: slice) -> NDArray[np.uint8]:

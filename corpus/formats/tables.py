@@ -9,8 +9,10 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cache
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from corpus.errors import Refusal
@@ -171,14 +173,14 @@ def safe_cell(value: object) -> object:
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """One line of CSV a row, for a streamed response."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    for row in rows:
-        writer.writerow(map(safe_cell, row))
-        yield buffer.getvalue().removesuffix("\r\n") + "\n"
-        buffer.seek(0)
-        buffer.truncate()
+    """CSV, a few thousand rows at a time. The writer's own line ending is what makes it quote a carriage return."""
+    lines: list[str] = []
+    writer, rows = csv.writer(SimpleNamespace(write=lines.append)), iter(rows)
+    while batch := list(islice(rows, 2000)):
+        safe = cache(safe_cell)  # most text repeats, and of the rest only NaN, which differs from itself, is changed
+        writer.writerows([safe(c) if isinstance(c, str) or c != c else c for c in row] for row in batch)
+        yield "".join([f"{line[:-2]}\n" for line in lines])
+        lines.clear()
 
 
 def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:

@@ -15,12 +15,12 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from corpus.jobs import waking
-from corpus.signals import process_started
+from corpus.project.warming import warm_up
 
 django_application = get_wsgi_application()
 reverse("home")  # imports every view now, and not during the first click
 waking.start()
-threading.Thread(target=process_started.send_robust, args=[None], kwargs={"role": "web"}, daemon=True).start()
+threading.Thread(target=warm_up, args=["web"], daemon=True).start()
 
 
 def respond(environ: Any, start_response: Any) -> Iterator[bytes]:

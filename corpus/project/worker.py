@@ -16,14 +16,14 @@ def main(queue: str) -> None:
     from corpus.jobs import waking
     from corpus.keeping.tidying import keep_tidy
     from corpus.project.celery import app
-    from corpus.signals import process_started
+    from corpus.project.warming import warm_up
 
     os.nice(10 if queue == "fast" else 19)  # clicks and live feedback come first
     if queue == "slow":
         threading.Thread(target=keep_tidy, daemon=True).start()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
     waking.start(watch=queue)
-    process_started.send_robust(None, role=queue)
+    warm_up(queue)
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]
     app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", *options])
 

@@ -15,7 +15,7 @@ from research.measures.sampling import Sampler, shares
 from research.search import limits
 from research.search.hits import Hit, Search
 
-MOST_HITS, AT_ONCE = 5000, 100
+MOST_HITS, AT_ONCE = 5000, 250
 
 
 @dataclass(frozen=True)

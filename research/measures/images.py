@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from django.db.models import Prefetch
 from numpy.typing import NDArray
 
 from corpus import takes
 from corpus.dsp.fan import Fan
 from corpus.errors import Refusal
 from corpus.formats import samples
-from corpus.models import Utterance
-from modeling import inputs
+from corpus.models import Stream, Utterance
 from research.measures.groups import Sample
 from research.measures.sampling import NEAREST_FRAME
 from research.search.hits import Hit, Search
@@ -59,9 +59,10 @@ def mean_images(search: Search, by: str) -> tuple[list[MeanImage], list[str]]:
     """The images, and notes on them. The search must be over the speakers whom its user may watch."""
     sample, lacking, problems = Sample(search, by, MOST_HITS), 0, set()
     images: dict[tuple, MeanImage] = {}
+    ultrasound = Prefetch("streams", Stream.objects.filter(kind=Stream.Kind.ULTRASOUND))
+    imaged = Utterance.objects.filter(streams__kind=Stream.Kind.ULTRASOUND).prefetch_related("session", ultrasound)
     for named in sample:
-        ids = {hit.take for hit in named}
-        found = {take.pk: take for take in inputs.readable(Utterance.objects.filter(pk__in=ids))}
+        found = imaged.in_bulk({hit.take for hit in named})
         for hit, name in named.items():
             try:
                 middle = _midpoint_frame(found[hit.take], hit) if hit.take in found else None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,7 @@ class Sampler:
         for row, hit in enumerate(hits):
             self.rows[hit.session, hit.take].append(row)
         self.visits = visits
+        self._folder = cache(partial(storage.folder, "cache"))
         self._read: dict[int, Utterance] = {}
         sessions = Session.objects.filter(OneOf("pk", {session for session, _ in self.rows}))
         self.sessions = sessions.select_related("speaker").in_bulk()
@@ -95,7 +96,7 @@ class Sampler:
         depends_on = (FORMAT, plan.key, session.setup, sorted(self.streams[take].items()))
         name = f"{plan.folder}/{hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]}.npy"
         try:
-            return np.load(storage.folder("cache", session.speaker) / name)
+            return np.load(f"{self._folder(session.speaker)}/{name}")
         except FileNotFoundError:
             pass
         utterance = self._utterance(take)
