@@ -36,7 +36,7 @@ def import_speakers(listing: Listing, only: str | None, destination: Destination
 def _update(speaker: Speaker, row: SpeakerRow, user: access.Who) -> None:
     """Applies only what the table did not say last time, so that an old table undoes no later edit."""
     before = dict(speaker.listed)
-    for key in [key for key, text in speaker.listed.items() if identifies(key, [str(text)])]:  # 0.1.0 let some in
+    for key in [key for key, text in speaker.listed.items() if identifies(key, [str(text)])]:  # stored earlier
         speakers.set_facts(speaker, {key: ""})
         del speaker.listed[key]
     speakers.set_facts(speaker, {key: text for key, text in row.facts.items() if speaker.listed.get(key) != text})
