@@ -59,8 +59,9 @@ def _rewrite_database() -> None:
         tables = ", ".join(connection.introspection.django_table_names(only_existing=True))
         cursor.execute("SET lock_timeout = '2s'")  # to wait for a backup's locks would hold up every page meanwhile
         with suppress(OperationalError):
-            cursor.execute(f"VACUUM (FULL, ANALYZE) {tables}")
-            cursor.execute("VACUUM FULL pg_statistic")
+            # A full vacuum alone would keep the deleted rows while any of the server's databases is in a transaction.
+            for statement in (f"VACUUM ANALYZE {tables}", "VACUUM pg_statistic", f"VACUUM FULL {tables}, pg_statistic"):
+                cursor.execute(statement)
         cursor.execute("RESET lock_timeout")
 
 

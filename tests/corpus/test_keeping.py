@@ -3,7 +3,7 @@ import os
 import re
 import shutil
 import zipfile
-from contextlib import nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import psycopg
 import pytest
@@ -81,6 +81,15 @@ def test_verify_names_a_changed_and_a_missing_file(demo):
     assert "is missing" in done.stdout
 
 
+@contextmanager
+def another_database_busy():
+    """PostgreSQL's full vacuum keeps deleted rows while any older transaction on the server is open."""
+    with ExitStack() as stack:
+        if url := os.environ.get("DATABASE_URL"):
+            stack.enter_context(psycopg.connect(url)).execute("SELECT pg_current_xact_id()")
+        yield
+
+
 def postgresql_files(installation):
     """The bytes of the tables, indexes and statistics, as they are on the disk."""
     if not (url := installation.env["DATABASE_URL"]):
@@ -117,7 +126,8 @@ def test_erasure_leaves_no_byte_of_the_speaker_in_the_data_folder_or_the_databas
 
     assert left() == set(secrets)
     assert "--yes" in demo.run("erase", "DEMO-CHILD", check=False).stderr
-    demo.run("erase", "DEMO-CHILD", "--yes")
+    with another_database_busy():
+        demo.run("erase", "DEMO-CHILD", "--yes")
     assert left() == set()
     assert len(list(demo.home.glob("files/*"))) == 1
     assert [path.name for path in demo.home.glob("tmp/**/*.*")] == ["anothers.wav"]
