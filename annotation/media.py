@@ -1,6 +1,7 @@
 """A take's streams as the browser plays them: rows of plain numbers, in chunks of a bounded size."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -123,7 +124,7 @@ def _sound(take: Utterance, stream: Stream, setup: Setup, keep: bool) -> NDArray
     if not keep:
         return decode()
     name = f"playback-1-{stream.files[0].stem}-{setup.audio_channel or 1}.npy"
-    return np.load(storage.cached(take.session.speaker, name, lambda path: np.save(path, decode())), mmap_mode="r")
+    return storage.cached(take.session.speaker, name, lambda to: np.save(to, decode()), partial(np.load, mmap_mode="r"))
 
 
 def _points(stream: Stream, setup: Setup) -> tuple[NDArray, list[str]]:

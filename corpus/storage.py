@@ -12,13 +12,20 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
 
 from django.conf import settings
 from filelock import BaseFileLock, FileLock
 
+from corpus.errors import Refusal
 from corpus.models import Speaker, StoredFile
+
+T = TypeVar("T")
+# How reading a derived file fails if it was deleted, or cut short by a power cut: the cache is not flushed to the disk.
+LOST = (FileNotFoundError, EOFError, ValueError, BadZipFile, Refusal)
 
 
 def absolute(path: str) -> Path:
@@ -90,11 +97,17 @@ def flush(files: Iterable[StoredFile]) -> None:
             os.close(descriptor)
 
 
-def cached(speaker: Speaker, name: str, writer: Callable[[Path], object], fresh: bool = False) -> Path:
-    """The derived file `name`, which `writer` makes if it is missing. The name must change when the content would."""
+def keep(speaker: Speaker, name: str, writer: Callable[[Path], object]) -> Path:
+    """Writes the derived file `name`. The name must change when the content would."""
     path = folder("cache", speaker) / name
-    if fresh or not path.exists():
-        with _draft(path.parent, path.suffix) as draft:
-            writer(draft)
-            draft.replace(path)
+    with _draft(path.parent, path.suffix) as draft:
+        writer(draft)
+        draft.replace(path)
     return path
+
+
+def cached(speaker: Speaker, name: str, writer: Callable[[Path], object], reader: Callable[[Path], T]) -> T:
+    """What `reader` makes of a derived file, which is first written if it is lost."""
+    with suppress(*LOST):
+        return reader(folder("cache", speaker) / name)
+    return reader(keep(speaker, name, writer))

@@ -24,9 +24,9 @@ def spread(takes: Sequence[T]) -> Sequence[T]:
 
 
 def _cached(kind: type[T], speaker: Speaker, key: str, make: Callable[[], T]) -> T:
-    path = partial(storage.cached, speaker, f"predicted/{key}.npz", lambda path: archive.save(make(), path))
     try:
-        return archive.load(kind, path())
+        name = f"predicted/{key}.npz"
+        return storage.cached(speaker, name, lambda path: archive.save(make(), path), partial(archive.load, kind))
     except FileNotFoundError:  # a new version emptied the folder meanwhile
         return make()
 

@@ -23,9 +23,12 @@ class SmallImages:
         def write(path: Path) -> None:
             np.save(path, shrink_all(samples.read_frames(stream, setup), samples.fan_of(stream, setup)))
 
-        self._make = partial(storage.cached, speaker, f"images/{key}.npy", write)
-        first = np.load(path := self._make(fresh), mmap_mode="r")
-        self._map = partial(np.memmap, str(path), np.uint8, "r", first.offset, first.shape)
+        name = f"images/{key}.npy"
+        if fresh:
+            storage.keep(speaker, name, write)
+        self._load = partial(storage.cached, speaker, name, write, lambda path: np.load(str(path), mmap_mode="r"))
+        first = self._load()
+        self._map = partial(np.memmap, first.filename, np.uint8, "r", first.offset, first.shape)  # reads no header
         self._count = len(first)
 
     def __len__(self) -> int:
@@ -35,6 +38,6 @@ class SmallImages:
         """A copy, as each map of the file would hold a descriptor."""
         try:
             images = self._map()
-        except FileNotFoundError:  # the cache may be emptied at any time
-            images = np.load(self._make(), mmap_mode="r")
+        except storage.LOST:
+            images = self._load()
         return np.array(np.asarray(images)[rows])

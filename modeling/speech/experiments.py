@@ -43,8 +43,8 @@ def tables(speaker: Speaker, show: Show) -> dict[str, Any]:
             arrays: dict[str, Any] = experiments.reference_fold(*_split(read(), folds, fold), rate)
             np.savez(path, **arrays)
 
-        with np.load(storage.cached(source, f"speech/folds/{key}-{fold}.npz", run)) as found:
-            sums = {name: sums.get(name, 0) + found[name] for name in found}
+        found = storage.cached(source, f"speech/folds/{key}-{fold}.npz", run, lambda path: dict(np.load(path)))
+        sums = {name: sums.get(name, 0) + found[name] for name in found}
     valid = [] if speaker == source else reading.at_most(building.valid_scripts(speaker), MOST_SECONDS)
     own = [pair for pair in reading.read_all(valid, part(show, 0.9, 0.92)) if pair[1].fits]
     show(0.92, "Recognising the speakers")

@@ -29,7 +29,7 @@ def stored(record: Callable[..., T], speaker: Speaker, kind: str, fingerprint: s
         return None
     try:
         return load(record, storage.folder("cache", speaker) / "speech" / f"{kind}-{row.fingerprint}.npz")
-    except FileNotFoundError:
+    except storage.LOST:
         return None
 
 
@@ -38,7 +38,7 @@ def kept(record: type[T], speaker: Speaker, kind: str, fingerprint: str, make: C
     with storage.lock(f"speech-{kind}-{speaker.pk}"):
         if (model := stored(record, speaker, kind, fingerprint)) is None:
             model, summary = make()
-            path = storage.cached(speaker, f"speech/{kind}-{fingerprint}.npz", lambda path: archive.save(model, path))
+            path = storage.keep(speaker, f"speech/{kind}-{fingerprint}.npz", lambda path: archive.save(model, path))
             note(speaker, kind, fingerprint, summary)
             for older in set(path.parent.glob(f"{kind}-*")) - {path}:
                 older.unlink(missing_ok=True)

@@ -1,5 +1,7 @@
 """Each speaker's own EigenTongues, which need no reference and no verdicts."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,8 +27,9 @@ class Basis:
 
     def scores(self, utterance: Utterance) -> NDArray:
         """(frames, 1 + components), with the time first."""
-        path = storage.cached(self.speaker, f"measures/basis-{self.key}.npz", lambda to: archive.save(self._fit(), to))
-        eigen, found = archive.load(EigenTongues, path), inputs.features(utterance)
+        name, read = f"measures/basis-{self.key}.npz", partial(archive.load, EigenTongues)
+        eigen = storage.cached(self.speaker, name, lambda path: archive.save(self._fit(), path), read)
+        found = inputs.features(utterance)
         if not len(found.images):
             raise Refusal("The take's ultrasound has no frames.")
         return np.column_stack([found.times, eigen.of_images(found.images)])

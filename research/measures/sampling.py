@@ -95,15 +95,13 @@ class Sampler:
     def _track(self, plan: Plan, session: Session, take: int) -> NDArray:
         depends_on = (FORMAT, plan.key, session.setup, sorted(self.streams[take].items()))
         name = f"{plan.folder}/{hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]}.npy"
-        try:
+        with suppress(*storage.LOST):
             return np.load(f"{self._folder(session.speaker)}/{name}")
-        except FileNotFoundError:
-            pass
         utterance = self._utterance(take)
         utterance.session = session
         track = plan.make(utterance)
         with suppress(OSError):  # a full disk, or a new model that has emptied the folder, costs only time
-            storage.cached(session.speaker, name, lambda path: np.save(path, track))
+            storage.keep(session.speaker, name, lambda path: np.save(path, track))
         return track
 
     def _utterance(self, take: int) -> Utterance:

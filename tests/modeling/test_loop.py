@@ -190,3 +190,15 @@ def test_small_images_follow_the_set_up_and_outlive_their_cache(child, takes):
     assert np.array_equal(images[np.array([3, 1])], naive[[3, 1]])
     setups.change(session, Setup(mirror=True))
     assert np.array_equal(inputs.features(takes[0]).images[:], naive[:, ::-1])
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_derived_files_that_a_power_cut_left_short_are_made_again(child, takes, work, share):
+    judge(takes)
+    work("adapt")
+    before = mapping.predict(takes[0]).points
+    files = list(storage.folder("cache", child).rglob("*.np[yz]"))
+    assert {path.parent.name for path in files} >= {"images", "predicted"}
+    for path in files:
+        os.truncate(path, int(share * path.stat().st_size))
+    assert np.array_equal(mapping.predict(takes[0]).points, before)
