@@ -6,6 +6,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
+from corpus import storage
 from corpus.jobs import running
 
 # The embedded queue takes this setting from its class alone.
@@ -23,6 +24,13 @@ app.conf.update(
     broker_connection_max_retries=None,
 )
 busy = threading.Event()
+
+
+def declare(queue: str) -> None:
+    """Makes the embedded queue's tables and its row, which two workers that start together would both try to add."""
+    if not settings.REDIS_URL:
+        with storage.lock("queue"), app.connection_for_write() as broker:
+            broker.default_channel.queue_declare(queue)
 
 
 @app.task(name="sagittal.work")

@@ -15,13 +15,14 @@ def main(queue: str) -> None:
     django.setup()
     from corpus.jobs import waking
     from corpus.keeping.tidying import keep_tidy
-    from corpus.project.celery import app
+    from corpus.project.celery import app, declare
     from corpus.project.warming import warm_up
 
     os.nice(10 if queue == "fast" else 19)  # clicks and live feedback come first
     if queue == "slow":
         threading.Thread(target=keep_tidy, daemon=True).start()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # messages are JSON, never pickle
+    declare(queue)
     waking.start(watch=queue)
     warm_up(queue)
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]

@@ -1,3 +1,5 @@
+from subprocess import PIPE, Popen
+
 import psutil
 import requests
 
@@ -38,3 +40,15 @@ def test_the_version_is_sagittals_and_not_djangos(installation, tmp_path):
 def test_login_finds_a_user_in_any_letter_case(installation):
     assert "/login/1/" in installation.run("login").stdout
     assert "/login/1/" in installation.run("login", "Admin").stdout
+
+
+def test_workers_that_start_together_on_a_new_queue_all_declare_it(installation):
+    code = "from corpus.project.celery import declare; print(flush=True); input(); declare('slow')"
+    command, pipes = installation.command("shell", "-v0", "-c", code), {"stdin": PIPE, "stdout": PIPE}
+    workers = [Popen(command, env=installation.env, **pipes) for _ in range(4)]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        worker.stdin.write(b"\n")
+        worker.stdin.flush()
+    assert [worker.communicate() and worker.returncode for worker in workers] == [0] * 4
