@@ -40,7 +40,8 @@ def suggest(speaker: Speaker, show: Show) -> dict[str, Any]:
     inspections = faults.inspect(utterances, phones, part(show, 0.4, 0.55))
     rows: list[Suggestion] = []
     alone = False
-    if scripts := reading.scripts(speaker.corpus_id, takes):
+    # A take that has come in since the inspection has asked for a run of its own.
+    if scripts := [one for one in reading.scripts(speaker.corpus_id, takes) if one.utterance.pk in inspections]:
         voice, coils = building.starting_point(speaker, scripts, part(show, 0.55, 0.6))
         matching = _matching(voice, scripts, inspections, part(show, 0.6, 0.75))
         alone = coils is None and not building.knows_other_voices(speaker)

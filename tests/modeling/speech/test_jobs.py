@@ -216,3 +216,15 @@ def test_the_papers_tables(reference, lab, monkeypatch):
     assert adapted["phones"] > unadapted["phones"]
     for shown in (experiments.as_text(found), render_to_string("speech/_tables.html", {"tables": found})):
         assert f"{found['recognition'][0]['tested'][0]:.1f}" in shown
+
+
+def test_a_visit_that_comes_in_while_suggestions_are_made_waits_for_the_next_run(reference, lab):
+    child, arrivals = lab(VISIT, "wav txt", lambda prompt: "k" in prompt), ["DEMO-CHILD/visit-2"]
+
+    def show(share, message):
+        if message == "Checking the recordings" and arrivals:
+            lab(arrivals.pop(), "wav txt")
+
+    assert jobs.run_now(tasks.suggest, child, show=show).result["phones"] > 0
+    assert not arrivals
+    assert set(Suggestion.objects.values_list("utterance__session__name", flat=True)) == {"visit-1"}
