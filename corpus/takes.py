@@ -150,14 +150,16 @@ def load(utterance: Utterance) -> records.Take:
     """
     setup = setup_of(utterance.session)
     rows = {row.kind: row for row in utterance.streams.all()}
-    streams = {
-        kind: setup.timed(as_record(row, tuple(map(storage.absolute, row.paths))), row.offset)
-        for kind, row in rows.items()
-    }
+    streams = {kind: load_stream(row, setup) for kind, row in rows.items()}
     if (contour := streams.get("contour")) and "ultrasound" in streams:  # tracked in its frames, they move with it
         clock = contour.clock.shifted(rows["ultrasound"].offset + setup.offsets.get("ultrasound", 0))
         streams["contour"] = replace(contour, clock=clock).over(streams["ultrasound"])
     return records.Take(utterance.name, (), tuple(streams.values()), (), utterance.prompt, utterance.recorded_at)
+
+
+def load_stream(row: Stream, setup: records.Setup) -> records.Stream:
+    """As in `load`, for any stream but a contour, which needs its ultrasound."""
+    return setup.timed(as_record(row, tuple(map(storage.absolute, row.paths))), row.offset)
 
 
 def as_record(row: Stream, files: tuple[Path, ...]) -> records.Stream:

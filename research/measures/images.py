@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from django.db.models import Prefetch
 from numpy.typing import NDArray
 
 from corpus import takes
 from corpus.dsp.fan import Fan
 from corpus.errors import Refusal
 from corpus.formats import samples
-from corpus.models import Stream, Utterance
+from corpus.formats.records import Setup
+from corpus.models import Session, Stream
 from research.measures.groups import Sample
 from research.measures.sampling import NEAREST_FRAME
 from research.search.hits import Hit, Search
+from research.search.sql import OneOf
 
 MOST_HITS, MOST_IMAGES, WIDTH = 2000, 24, 480
 
@@ -45,13 +46,12 @@ class MeanImage:
         return "data:image/png;base64," + base64.b64encode(cv2.imencode(".png", self.pixels)[1].tobytes()).decode()
 
 
-def _midpoint_frame(take: Utterance, hit: Hit) -> tuple[NDArray, Fan | None] | None:
-    if (stream := takes.load(take).stream("ultrasound")) is None or not stream.clock.frames:
+def _midpoint_frame(row: Stream, setup: Setup, hit: Hit) -> tuple[NDArray, Fan | None] | None:
+    if not (stream := takes.load_stream(row, setup)).clock.frames:
         return None
     distances = np.abs(stream.clock.times() - (hit.start + hit.end) / 2)
     if distances[index := int(distances.argmin())] > NEAREST_FRAME:
         return None
-    setup = takes.setup_of(take.session)
     return samples.read_frames(stream, setup, index, index + 1)[0], samples.fan_of(stream, setup)
 
 
@@ -59,13 +59,14 @@ def mean_images(search: Search, by: str) -> tuple[list[MeanImage], list[str]]:
     """The images, and notes on them. The search must be over the speakers whom its user may watch."""
     sample, lacking, problems = Sample(search, by, MOST_HITS), 0, set()
     images: dict[tuple, MeanImage] = {}
-    ultrasound = Prefetch("streams", Stream.objects.filter(kind=Stream.Kind.ULTRASOUND))
-    imaged = Utterance.objects.filter(streams__kind=Stream.Kind.ULTRASOUND).prefetch_related("session", ultrasound)
+    sessions = Session.objects.filter(OneOf("pk", search.scope.visits)).only("setup")
+    setups = {session.pk: takes.setup_of(session) for session in sessions}
     for named in sample:
-        found = imaged.in_bulk({hit.take for hit in named})
+        rows = Stream.objects.filter(OneOf("utterance", {hit.take for hit in named}), kind=Stream.Kind.ULTRASOUND)
+        found = {row.utterance_id: row for row in rows}
         for hit, name in named.items():
             try:
-                middle = _midpoint_frame(found[hit.take], hit) if hit.take in found else None
+                middle = _midpoint_frame(found[hit.take], setups[hit.session], hit) if hit.take in found else None
             except Refusal as refusal:
                 problems.add(str(refusal))
                 middle = None

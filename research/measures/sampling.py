@@ -95,8 +95,8 @@ class Sampler:
     def _track(self, plan: Plan, session: Session, take: int) -> NDArray:
         depends_on = (FORMAT, plan.key, session.setup, sorted(self.streams[take].items()))
         name = f"{plan.folder}/{hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]}.npy"
-        with suppress(*storage.LOST):
-            return np.load(f"{self._folder(session.speaker)}/{name}")
+        with suppress(*storage.LOST), open(f"{self._folder(session.speaker)}/{name}", "rb") as file:
+            return np.lib.format.read_array(file)
         utterance = self._utterance(take)
         utterance.session = session
         track = plan.make(utterance)
