@@ -161,12 +161,13 @@ def test_corrections_keep_verdicts_and_a_second_tab_is_refused(clinic, sign_in):
 def test_nothing_is_lost_to_a_dropped_connection_or_an_expired_login(clinic, sign_in):
     page, (first, second, third) = sign_in("offline"), clinic.takes[4:7]
     showing(page, first, f"/takes/{first}/")
-    page.route("**/review/verdicts", lambda route: (route.fetch(), route.abort()))  # stored, but the answer is lost
+    down = True  # stored, but the answer is lost; removing the route would race with the page's retries
+    page.route("**/review/verdicts", lambda route: (route.fetch(), route.abort()) if down else route.continue_())
     press(page, "v")
     expect(page.locator("#unsent")).to_contain_text("cannot be reached. 1 verdict")
     showing(page, second)
     page.context.clear_cookies(name="sagittal_session")
-    page.unroute("**/review/verdicts")
+    down = False
     press(page, "b")
     expect(page.locator("#unsent")).to_contain_text("You are signed out. 2 verdicts")
     page.goto(clinic.login_link("offline"))

@@ -87,7 +87,8 @@ def test_recording_loses_nothing_to_a_reload_or_a_lost_server(page, served):
     record(page)
     until_waiting(page, 1)
     assert serious_violations(page) == []
-    page.route("**/record/takes", lambda route: route.abort())
+    down = True
+    page.route("**/record/takes", lambda route: route.abort() if down else route.continue_())
     page.reload()
     expect(page.get_by_role("button", name="Mispronounced")).to_be_visible()
     page.keyboard.press("m")
@@ -95,7 +96,7 @@ def test_recording_loses_nothing_to_a_reload_or_a_lost_server(page, served):
     expect(page.locator("#prompt")).not_to_have_text(prompt)
     assert "verdict" not in page.evaluate(WAITING)
 
-    page.unroute("**/record/takes")
+    down = False
     page.reload()
     until_waiting(page, 0)
     assert [prompt, "mispronounced", ["audio", "ultrasound"]] in json.loads(served.python(RECORDED))
