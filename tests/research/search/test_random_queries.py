@@ -1,6 +1,8 @@
 import os
 import random
 
+from django.db import connection
+
 from research.search.hits import Search
 from research.search.scope import Scope
 from tests.research import naive
@@ -8,9 +10,17 @@ from tests.research import naive
 QUERIES = int(os.environ.get("SAGITTAL_RANDOM_QUERIES", 400))
 
 
+def build(corpus, rng):
+    """PostgreSQL's own analysis cannot see a test's uncommitted rows, and would have it plan for empty tables."""
+    takes = naive.build(corpus, rng)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")
+    return takes
+
+
 def test_random_queries_find_what_a_naive_matcher_finds(corpus):
     rng = random.Random(QUERIES)
-    takes, scope, telling = naive.build(corpus, rng), Scope(None), 0
+    takes, scope, telling = build(corpus, rng), Scope(None), 0
     for _ in range(QUERIES):
         text, expected = naive.query(takes, rng)
         search = Search(scope, text)
@@ -21,7 +31,7 @@ def test_random_queries_find_what_a_naive_matcher_finds(corpus):
 
 
 def test_counts_and_columns_agree_on_every_field(corpus):
-    naive.build(corpus, random.Random(0))
+    build(corpus, random.Random(0))
     search = Search(Scope(None), "[]")
     names = "place next.phone next.next.word word.verdict next.verdict rater rating.ann stream tier.tones speaker.age"
     for ref in search.fields(f"{names} take.verdict session.date produced word.next"):
